@@ -1,0 +1,123 @@
+//! Action calls: the durable record of each invocation.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::DateTime;
+use super::failure::{Failure, FailureCode};
+use super::http_action::HttpRequest;
+use super::manifest::{Effect, Idempotency};
+use super::policy::PolicyDecision;
+use super::skill::SkillRef;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = ActionCallStatus)]
+pub enum CallStatus {
+    Ready,
+    WaitingForApproval,
+    Denied,
+    Running,
+    Succeeded,
+    Failed,
+    Canceled,
+    Compensating,
+    Compensated,
+}
+
+impl CallStatus {
+    pub fn is_unsent(self) -> bool {
+        matches!(self, Self::Ready | Self::WaitingForApproval)
+    }
+
+    /// Whether the call was ended before it could be sent.
+    pub fn was_refused(self) -> bool {
+        matches!(self, Self::Denied | Self::Canceled)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct ActionCall {
+    pub id: String,
+    pub run: String,
+    pub session: String,
+    pub deployment: String,
+    /// The Run's requester.
+    pub principal: String,
+    /// The Turn that proposed it, from 1.
+    pub turn: u32,
+    pub status: CallStatus,
+    pub binding: String,
+    pub action: String,
+    /// Null if the proposal named no granted action.
+    pub skill: Option<SkillRef>,
+    pub binding_version: Option<i32>,
+    pub effect: Option<Effect>,
+    pub idempotency: Idempotency,
+    /// As admitted: with defaults and fixed arguments.
+    #[schema(value_type = Object)]
+    pub arguments: Value,
+    /// What was admitted first, if a reviewer then edited it.
+    #[schema(value_type = Option<Object>)]
+    pub original_arguments: Option<Value>,
+    /// What the model wrote, if that was not a JSON object.
+    pub raw_arguments: Option<String>,
+    /// Covers the arguments, the action, the Skill's version and the binding's version.
+    pub digest: Option<String>,
+    pub request: Option<HttpRequest>,
+    /// What policy said. Null if the proposal did not get that far.
+    pub policy_decision: Option<PolicyDecision>,
+    /// Whether the Session was tainted when the call was proposed.
+    pub tainted: bool,
+    pub approval: Option<String>,
+    /// How many times it was handed to a worker to send.
+    pub attempts: u32,
+    /// A worker that has not sent the call by this time never will.
+    pub send_by: Option<DateTime>,
+    /// Until this time, only the worker that sent the call may record its outcome.
+    pub settle_after: Option<DateTime>,
+    #[serde(default)]
+    pub output: Value,
+    /// Something to know about a successful call's output, such as that it was cut.
+    pub warning: Option<String>,
+    pub error: Option<Failure>,
+    pub created_at: DateTime,
+    pub updated_at: DateTime,
+}
+
+impl ActionCall {
+    pub fn changes_the_world(&self) -> bool {
+        self.effect.is_some_and(Effect::changes_the_world)
+    }
+
+    pub fn code(&self) -> Option<FailureCode> {
+        self.error.as_ref().map(|error| error.code)
+    }
+
+    /// Whether it counts against the Run's failure bounds.
+    pub fn is_failure(&self) -> bool {
+        self.status == CallStatus::Failed || self.code().is_some_and(FailureCode::is_rejected_proposal)
+    }
+
+    /// Object equality ignores key order, and admission has given numbers one spelling.
+    pub fn is_same_request(&self, other: &Self) -> bool {
+        (&self.binding, &self.action, &self.arguments) == (&other.binding, &other.action, &other.arguments)
+    }
+
+    pub fn label(&self) -> String {
+        format!("{}.{}", self.binding, self.action).trim_start_matches('.').to_owned()
+    }
+}
+
+/// What a worker learned by sending a call.
+#[derive(Debug, Clone)]
+pub enum Outcome {
+    Succeeded {
+        output: Value,
+        warning: Option<String>,
+    },
+    Failed(Failure),
+    /// `send_by` passed first, so nothing left this process.
+    NotSent,
+}

@@ -1,0 +1,130 @@
+//! Bindings: the only thing that grants an action.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::address::check_base_url;
+use super::error::{Result, require};
+use super::expression::Expression;
+use super::names::{check_count, check_name, listed};
+use super::skill::{Skill, SkillRef};
+use super::{DateTime, json, limits};
+
+/// The binding under which the built-in `context` Skill is offered.
+pub const CONTEXT_BINDING: &str = "countersign";
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Binding {
+    pub name: String,
+    pub deployment: String,
+    pub skill: SkillRef,
+    pub actions: Vec<String>,
+    pub credentials: BTreeMap<String, String>,
+    pub base_url: Option<String>,
+    #[schema(value_type = Object)]
+    pub config: Value,
+    pub fixed_arguments: BTreeMap<String, String>,
+    pub disabled: bool,
+    pub updated_at: DateTime,
+    pub version: i32,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({
+    "skill": {"id": "payments", "source": "local", "version": 1},
+    "actions": ["get_order", "refund"], "credentials": {"api_key": "payments-key"}
+})))]
+pub struct SaveBinding {
+    /// Cannot change once the binding exists.
+    pub skill: SkillRef,
+    /// The actions to grant. Leave it out for a Skill that has only instructions.
+    #[serde(default)]
+    pub actions: Vec<String>,
+    /// A credential's name for each of the Skill's slots.
+    #[serde(default)]
+    pub credentials: BTreeMap<String, String>,
+    /// Replaces the scheme and host of the Skill's URLs, as for staging.
+    pub base_url: Option<String>,
+    /// Settings that `fixed_arguments` can read.
+    #[serde(default = "json::empty_object")]
+    #[schema(value_type = Object)]
+    pub config: Value,
+    /// Arguments hidden from the model, each a CEL expression over `context`, `principal` and `config`.
+    #[serde(default)]
+    pub fixed_arguments: BTreeMap<String, String>,
+    /// Left out, a disabled binding stays disabled.
+    pub disabled: Option<bool>,
+    pub expected_version: Option<i32>,
+}
+
+impl Binding {
+    pub fn check(&self, skill: &Skill) -> Result<()> {
+        check_name("binding name", &self.name)?;
+        require!(
+            !self.name.contains("__") && !self.name.ends_with('_'),
+            "A binding's name must not contain `__` or end in `_`: tools are named `<binding>__<action>`."
+        );
+        require!(
+            self.name != CONTEXT_BINDING,
+            "The binding name `{CONTEXT_BINDING}` is reserved. Choose another."
+        );
+        require!(
+            !self.actions.is_empty() || skill.instructions.is_some(),
+            "`actions` must list what to grant. This Skill has {}.",
+            listed(skill.actions.keys())
+        );
+        for (index, name) in self.actions.iter().enumerate() {
+            require!(
+                skill.actions.contains_key(name),
+                "`actions` has `{name}`, but this Skill has {}.",
+                listed(skill.actions.keys())
+            );
+            require!(!self.actions[..index].contains(name), "`actions` lists `{name}` twice.");
+            if let Some(auth) = skill.actions[name].http.as_ref().and_then(|http| http.auth.as_ref()) {
+                let slot = &auth.credential;
+                require!(
+                    self.credentials.contains_key(slot),
+                    "`credentials.{slot}` is missing, and `{name}` needs it."
+                );
+            }
+            for evidence in &skill.actions[name].requires_evidence {
+                let needed = &evidence.action;
+                require!(
+                    self.actions.contains(needed),
+                    "`actions` must also have `{needed}`: `{name}` requires it as evidence."
+                );
+            }
+        }
+        for slot in self.credentials.keys() {
+            require!(
+                skill.credentials.contains_key(slot),
+                "`credentials` has `{slot}`, but this Skill's slots are {}.",
+                listed(skill.credentials.keys())
+            );
+        }
+        if let Some(base_url) = &self.base_url {
+            check_base_url("base_url", base_url)?;
+        }
+        json::check_object("config", &self.config, limits::CONTEXT_BYTES)?;
+        for name in self.compile_fixed_arguments()?.keys() {
+            require!(
+                self.actions.iter().any(|action| skill.actions[action].takes(name)),
+                "`fixed_arguments` has `{name}`, which none of the granted actions takes."
+            );
+        }
+        Ok(())
+    }
+
+    pub fn compile_fixed_arguments(&self) -> Result<BTreeMap<String, Expression>> {
+        check_count("fixed_arguments", self.fixed_arguments.len(), limits::LIST_ITEMS)?;
+        let compiled = self.fixed_arguments.iter().map(|(name, source)| {
+            let field = format!("fixed_arguments.{name}");
+            Ok((name.clone(), Expression::compile(&field, source, &["context", "principal", "config"])?))
+        });
+        compiled.collect()
+    }
+}

@@ -1,0 +1,114 @@
+//! A Session's events: its audit trail, and what clients follow.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::DateTime;
+use super::action_call::CallStatus;
+use super::approval::{ApprovalStatus, Decision};
+use super::failure::Failure;
+use super::profile::Provider;
+use super::run::Wake;
+use super::usage::Usage;
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Event {
+    /// Counts from 1 in each Session, without gaps.
+    pub seq: i64,
+    pub run: Option<String>,
+    pub created_at: DateTime,
+    #[serde(flatten)]
+    pub data: EventData,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MessageRole {
+    User,
+    Assistant,
+}
+
+/// New types may be added. Skip those you do not know.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", content = "data")]
+pub enum EventData {
+    #[serde(rename = "session.opened")]
+    SessionOpened { owner: String, via: Option<String> },
+    #[serde(rename = "session.tainted")]
+    SessionTainted { action_call: String },
+    #[serde(rename = "message.created")]
+    MessageCreated { role: MessageRole, text: String, interim: bool },
+    #[serde(rename = "run.queued")]
+    RunQueued { requester: String, via: Option<String> },
+    #[serde(rename = "run.started")]
+    RunStarted { agent_version: i32 },
+    #[serde(rename = "run.waiting")]
+    RunWaiting { wake: Wake },
+    #[serde(rename = "run.resumed")]
+    RunResumed {},
+    #[serde(rename = "run.cancel_requested")]
+    RunCancelRequested { principal: String, via: Option<String> },
+    #[serde(rename = "run.completed")]
+    RunCompleted { usage: Usage },
+    #[serde(rename = "run.failed")]
+    RunFailed { error: Failure },
+    #[serde(rename = "run.canceled")]
+    RunCanceled {},
+    #[serde(rename = "turn.completed")]
+    TurnCompleted { turn: u32, provider: Provider, model: String, usage: Usage },
+    #[serde(rename = "turn.closed")]
+    TurnClosed { turn: u32 },
+    #[serde(rename = "turn.failed")]
+    TurnFailed { model: String, message: String, retry_at: Option<DateTime> },
+    #[serde(rename = "action_call.proposed")]
+    CallProposed {
+        action_call: String,
+        binding: String,
+        action: String,
+        #[schema(value_type = Object)]
+        arguments: Value,
+    },
+    #[serde(rename = "action_call.started")]
+    CallStarted { action_call: String, attempt: u32 },
+    #[serde(rename = "action_call.requeued")]
+    CallRequeued { action_call: String, reason: String },
+    #[serde(rename = "action_call.ended")]
+    CallEnded { action_call: String, status: CallStatus, error: Option<Failure> },
+    #[serde(rename = "approval.requested")]
+    ApprovalRequested { approval: String, action_call: String, reason: String },
+    #[serde(rename = "approval.decided")]
+    ApprovalDecided { approval: String, decision: Decision },
+    #[serde(rename = "approval.closed")]
+    ApprovalClosed { approval: String, status: ApprovalStatus },
+}
+
+impl EventData {
+    pub fn approval(&self) -> Option<&String> {
+        match self {
+            Self::ApprovalRequested { approval, .. }
+            | Self::ApprovalDecided { approval, .. }
+            | Self::ApprovalClosed { approval, .. } => Some(approval),
+            _ => None,
+        }
+    }
+}
+
+/// What an end user should see of a Session.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Message {
+    pub seq: i64,
+    pub run: Option<String>,
+    pub role: MessageRole,
+    pub text: String,
+    /// True for text that the model wrote on its way to the reply.
+    pub interim: bool,
+    pub created_at: DateTime,
+}
+
+impl Event {
+    pub fn into_message(self) -> Option<Message> {
+        let EventData::MessageCreated { role, text, interim } = self.data else { return None };
+        Some(Message { seq: self.seq, run: self.run, role, text, interim, created_at: self.created_at })
+    }
+}

@@ -1,0 +1,283 @@
+//! How an action's arguments become an HTTP request.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::{Url, form_urlencoded};
+use utoipa::ToSchema;
+
+use super::address::{origin, parse_url};
+use super::error::{Result, require};
+use super::json::{self, Object};
+use super::limits;
+use super::manifest::{Action, Manifest};
+use super::names::{check_count, listed};
+
+pub const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const MANAGED_HEADERS: &[&str] =
+    &["host", "content-length", "transfer-encoding", "connection", "idempotency-key"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum HttpMethod {
+    #[serde(alias = "get")]
+    Get,
+    #[serde(alias = "post")]
+    Post,
+    #[serde(alias = "put")]
+    Put,
+    #[serde(alias = "patch")]
+    Patch,
+    #[serde(alias = "delete")]
+    Delete,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BodyFormat {
+    #[default]
+    Json,
+    Form,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HttpAction {
+    pub method: HttpMethod,
+    /// Arguments fill `{name}` after the host. The rest go in the query (GET, DELETE) or the body.
+    pub url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auth: Option<HttpAuth>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    #[serde(default)]
+    pub body: BodyFormat,
+}
+
+/// Where the secret goes. The default is the `Authorization` header, after `Bearer ` or `Basic `.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HttpAuth {
+    /// In a manifest, one of its `credentials`. In a request, the credential bound to that slot.
+    pub credential: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prefix: Option<String>,
+    /// A query parameter to use in place of a header.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
+}
+
+/// The request exactly as it is sent, but for the secret.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct HttpRequest {
+    pub method: HttpMethod,
+    pub url: String,
+    pub headers: BTreeMap<String, String>,
+    pub body: Option<String>,
+    pub auth: Option<HttpAuth>,
+}
+
+impl HttpAction {
+    pub fn check(&self, field: &str, action: &Action, manifest: &Manifest) -> Result<()> {
+        let (start, template) = self.split_url();
+        require!(
+            !start.contains(['{', '}']),
+            "`{field}.url` has an argument in its host. Arguments may fill the path only."
+        );
+        parse_url(&format!("{field}.url"), &self.url)?;
+        let filled = fill(template, |name| {
+            action
+                .takes(name)
+                .then(String::new)
+                .ok_or_else(|| format!("`{{{name}}}` is not a property of the input schema"))
+        });
+        if let Err(cause) = filled {
+            require!(false, "In `{field}.url`, {cause}.");
+        }
+        check_count(&format!("{field}.headers"), self.headers.len(), limits::LIST_ITEMS)?;
+        for (name, value) in &self.headers {
+            check_header(&format!("{field}.headers"), name, value)?;
+            require!(
+                !name.eq_ignore_ascii_case("authorization"),
+                "`{field}.headers` must not hold `Authorization`, since manifests are not secret. Use `auth`."
+            );
+        }
+        if let Some(auth) = &self.auth {
+            require!(
+                manifest.credentials.contains_key(&auth.credential),
+                "`{field}.auth.credential` is `{}`, but the Skill's `credentials` are {}.",
+                auth.credential,
+                listed(manifest.credentials.keys())
+            );
+            require!(
+                auth.header.is_none() || auth.query.is_none(),
+                "`{field}.auth` takes `header` or `query`, not both."
+            );
+            let header = auth.header.as_deref().unwrap_or("authorization");
+            check_header(&format!("{field}.auth"), header, auth.prefix.as_deref().unwrap_or_default())?;
+        }
+        Ok(())
+    }
+
+    /// The scheme and host, and the rest.
+    fn split_url(&self) -> (&str, &str) {
+        let host = self.url.find("://").map_or(0, |at| at + 3);
+        let end = self.url[host..].find(['/', '?']).map_or(self.url.len(), |at| host + at);
+        self.url.split_at(end)
+    }
+
+    pub fn origin(&self, base_url: Option<&str>) -> Option<String> {
+        Url::parse(base_url.unwrap_or(self.split_url().0)).ok().map(|url| origin(&url))
+    }
+
+    /// `credentials` maps the Skill's slots to credential names.
+    pub fn request(
+        &self,
+        call: &str,
+        arguments: &Value,
+        base_url: Option<&str>,
+        credentials: &BTreeMap<String, String>,
+    ) -> Result<HttpRequest, String> {
+        let mut rest = arguments.as_object().cloned().unwrap_or_default();
+        let mut url = self.fill_url(arguments, base_url, &mut rest)?;
+        let mut headers: BTreeMap<_, _> =
+            self.headers.iter().map(|(name, value)| (name.to_ascii_lowercase(), value.clone())).collect();
+        headers.insert("idempotency-key".into(), call.into());
+        let body = if matches!(self.method, HttpMethod::Get | HttpMethod::Delete) {
+            self.append_query(&mut url, &rest)?;
+            None
+        } else {
+            let (content_type, body) = match self.body {
+                BodyFormat::Json => ("application/json", json::text(&rest)),
+                BodyFormat::Form => (
+                    "application/x-www-form-urlencoded",
+                    form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs(&rest)).finish(),
+                ),
+            };
+            headers.entry("content-type".into()).or_insert_with(|| content_type.into());
+            Some(body)
+        };
+        let auth = self.auth.clone().map(|auth| HttpAuth {
+            credential: credentials.get(&auth.credential).cloned().unwrap_or_default(),
+            ..auth
+        });
+        Ok(HttpRequest { method: self.method, url: url.into(), headers, body, auth })
+    }
+
+    fn fill_url(&self, arguments: &Value, base_url: Option<&str>, rest: &mut Object) -> Result<Url, String> {
+        let (start, template) = self.split_url();
+        let filled = fill(template, |name| {
+            rest.shift_remove(name);
+            match &arguments[name] {
+                Value::Null | Value::Array(_) | Value::Object(_) => {
+                    Err(format!("`{name}` goes in the URL, so it must be a string, number or boolean"))
+                }
+                value if value == "" => Err(format!("`{name}` goes in the URL, so it must not be empty")),
+                value => Ok(utf8_percent_encode(&json::plain(value), RESERVED).to_string()),
+            }
+        })?;
+        // Encoding does not help here: URL parsers read `%2e%2e` as `..` too.
+        let path = filled.split('?').next().unwrap_or_default();
+        if path.split('/').any(|segment| matches!(segment, "." | "..")) {
+            return Err("an argument that goes in the URL's path must not be `.` or `..`".into());
+        }
+        let start = base_url.unwrap_or(start).trim_end_matches('/');
+        Url::parse(&format!("{start}{filled}"))
+            .map_err(|error| format!("the arguments make no valid URL: {error}"))
+    }
+
+    fn append_query(&self, url: &mut Url, arguments: &Object) -> Result<(), String> {
+        let secret = self.auth.as_ref().and_then(|auth| auth.query.as_ref());
+        let pairs = pairs(arguments);
+        // Many servers let the later of two values win.
+        let taken = |name: &String| secret == Some(name) || url.query_pairs().any(|(own, _)| own == **name);
+        if let Some((name, _)) = pairs.iter().find(|(name, _)| taken(name)) {
+            return Err(format!("`{name}` is set by the Skill and cannot be an argument"));
+        }
+        if !pairs.is_empty() {
+            url.query_pairs_mut().extend_pairs(pairs);
+        }
+        Ok(())
+    }
+}
+
+fn check_header(field: &str, name: &str, value: &str) -> Result<()> {
+    require!(
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)),
+        "`{field}` has `{name}`, which is not a header name."
+    );
+    require!(
+        !MANAGED_HEADERS.contains(&name.to_ascii_lowercase().as_str()),
+        "`{field}` must not set `{name}`, which Countersign writes."
+    );
+    require!(
+        value.chars().all(|c| c.is_ascii_graphic() || c == ' '),
+        "In `{field}`, the value for `{name}` must be one line of printable ASCII."
+    );
+    Ok(())
+}
+
+fn fill(mut template: &str, mut value: impl FnMut(&str) -> Result<String, String>) -> Result<String, String> {
+    let mut filled = String::new();
+    while let Some((before, after)) = template.split_once('{') {
+        let (name, after) = after.split_once('}').ok_or("a `{` is never closed")?;
+        filled = filled + before + &value(name)?;
+        template = after;
+    }
+    Ok(filled + template)
+}
+
+/// Lists repeat their name, objects use `name[key]`, and nulls are left out.
+fn pairs(arguments: &Object) -> Vec<(String, String)> {
+    fn add(name: String, value: &Value, pairs: &mut Vec<(String, String)>) {
+        match value {
+            Value::Null => {}
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    let nested = item.is_object() || item.is_array();
+                    add(if nested { format!("{name}[{index}]") } else { name.clone() }, item, pairs);
+                }
+            }
+            Value::Object(fields) => {
+                fields.iter().for_each(|(key, field)| add(format!("{name}[{key}]"), field, pairs))
+            }
+            scalar => pairs.push((name, json::plain(scalar))),
+        }
+    }
+    let mut pairs = Vec::new();
+    arguments.iter().for_each(|(name, value)| add(name.clone(), value, &mut pairs));
+    pairs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::testing::seeded;
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn an_argument_never_leaves_its_segment(id in r"[./\\%2eE?#@: {}é\x00\n]{0,6}") {
+            let action: HttpAction =
+                serde_json::from_value(json!({"method": "GET", "url": "https://a.test/orders/{id}/lines"})).unwrap();
+            match action.request("call_1", &json!({"id": id}), None, &BTreeMap::new()) {
+                Err(_) => prop_assert!(matches!(id.as_str(), "" | "." | "..")),
+                Ok(request) => {
+                    let url = Url::parse(&request.url).unwrap();
+                    let segments: Vec<_> = url.path_segments().unwrap()
+                        .map(|segment| percent_encoding::percent_decode_str(segment).decode_utf8().unwrap())
+                        .collect();
+                    prop_assert_eq!(segments, ["orders", &id, "lines"]);
+                    prop_assert_eq!((url.host_str(), url.query(), url.fragment()), (Some("a.test"), None, None));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Every bound in one place. `docs/limits.md` lists them, and a test keeps the two in step.
+
+use std::time::Duration;
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+// Requests
+pub const REQUEST_BYTES: usize = 2 * MIB;
+pub const REQUEST_READ_TIME: Duration = Duration::from_secs(30);
+pub const INPUT_BYTES: usize = 256 * KIB;
+pub const WAIT_SECONDS: u32 = 120;
+pub const EVENT_STREAM_TIME: Duration = Duration::from_secs(300);
+pub const PAGE_SIZE: u32 = 200;
+pub const DEFAULT_PAGE_SIZE: u32 = 50;
+pub const IDEMPOTENCY_KEY_CHARS: usize = 255;
+pub const IDEMPOTENCY_DAYS: i32 = 7;
+pub const METADATA_KEYS: usize = 16;
+pub const SHORT_TEXT_BYTES: usize = 512;
+pub const DESCRIPTION_BYTES: usize = 4 * KIB;
+pub const CONTEXT_BYTES: usize = 16 * KIB;
+pub const LIST_ITEMS: usize = 64;
+pub const JSON_DEPTH: usize = 48;
+
+// Definitions
+pub const INSTRUCTIONS_BYTES: usize = 128 * KIB;
+pub const ACTIONS_PER_SKILL: usize = 256;
+pub const FILES_PER_SKILL: usize = 256;
+pub const SCHEMA_BYTES: usize = 64 * KIB;
+pub const BINDINGS_PER_DEPLOYMENT: usize = 64;
+pub const ACTIONS_PER_DEPLOYMENT: usize = 120;
+pub const MODELS_PER_PROFILE: usize = 8;
+pub const SECRET_BYTES: usize = 16 * KIB;
+pub const POLICY_RULES: usize = 100;
+pub const EXPRESSION_BYTES: usize = 2 * KIB;
+pub const EXPRESSION_DEPTH: u16 = 32;
+pub const POLICY_HISTORY_CALLS: usize = 5000;
+pub const PRINCIPAL_CALLS_DAYS: i64 = 30;
+pub const DEFAULT_APPROVAL_SECONDS: u32 = 24 * 3600;
+pub const APPROVAL_SECONDS: u32 = 90 * 24 * 3600;
+
+// Runs
+pub const UNFINISHED_RUNS_PER_SESSION: usize = 32;
+pub const DEFAULT_RUN_TURNS: u32 = 50;
+pub const DEFAULT_RUN_ACTIONS: u32 = 100;
+pub const DEFAULT_RUN_TOKENS: u64 = 5_000_000;
+pub const DEFAULT_RUN_SECONDS: u32 = 3600;
+pub const RUN_STEPS: u32 = 1000;
+pub const CALLS_PER_TURN: usize = 128;
+pub const CORRECTIONS_PER_FAILURE: u32 = 2;
+pub const FAILURES_PER_RUN: u32 = 4;
+
+// Action calls
+pub const ARGUMENTS_BYTES: usize = 256 * KIB;
+pub const DEFAULT_ACTION_SECONDS: u32 = 30;
+pub const ACTION_SECONDS: u32 = 600;
+pub const SEND_WINDOW: Duration = Duration::from_secs(5);
+pub const SENDS_PER_CALL: u32 = 4;
+pub const READS_AT_ONCE: usize = 8;
+pub const READ_REDIRECTS: usize = 5;
+pub const OUTPUT_BYTES: usize = MIB;
+pub const ERROR_BODY_BYTES: usize = 2 * KIB;
+pub const RESULT_BYTES: usize = 24 * KIB;
+pub const TURN_RESULTS_BYTES: usize = 64 * KIB;
+pub const SMALLEST_PREVIEW_BYTES: usize = 256;
+pub const RESULT_PAGE_BYTES: usize = 8 * KIB;
+
+// Models
+pub const CONNECT_TIME: Duration = Duration::from_secs(10);
+pub const MODEL_TIME: Duration = Duration::from_secs(600);
+pub const MODEL_RESPONSE_BYTES: usize = 32 * MIB;
+pub const MODEL_ATTEMPTS: u32 = 3;
+pub const FIRST_MODEL_BACKOFF: Duration = Duration::from_millis(500);
+pub const MODEL_BACKOFF: Duration = Duration::from_secs(60);
+pub const DEFAULT_CONTEXT_TOKENS: u32 = 128_000;
+pub const DEFAULT_OUTPUT_TOKENS: u32 = 8192;
+
+// Workers and the database
+pub const JOB_LOSSES: i32 = 5;
+pub const CLAIM_BATCH: usize = 64;
+pub const COMMIT_CONFLICTS: u32 = 100;
+pub const COMMIT_RETRY_TIME: Duration = Duration::from_secs(120);
+pub const REQUEST_RETRY_TIME: Duration = Duration::from_secs(2);
+pub const SWEEP_ROWS: i64 = 10_000;
+pub const DATABASE_CONNECT_TIME: Duration = Duration::from_secs(3);
+pub const STATEMENT_TIME: Duration = Duration::from_secs(5);
+pub const POLL_INTERVAL: Duration = Duration::from_secs(1);
+pub const BRISK_POLL_INTERVAL: Duration = Duration::from_millis(100);
+pub const PAUSE_RECHECK: Duration = Duration::from_secs(60);
+pub const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+pub const SHUTDOWN_TURN_TIME: Duration = Duration::from_secs(3);
+pub const CACHED_SETUPS: usize = 256;

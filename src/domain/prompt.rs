@@ -1,0 +1,150 @@
+//! The system prompt and tool list that a deployment shows its model.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::agent::Agent;
+use super::json;
+use super::names::listed;
+use super::setup::{Grant, LOAD_SKILL};
+
+const GUIDANCE: &str = include_str!("guidance.md");
+const TOOL_NAME_CHARS: usize = 64;
+const ALIAS_HASH_CHARS: usize = 12;
+
+#[derive(Debug, Default)]
+pub struct Prompt {
+    pub system: String,
+    pub tools: Vec<Tool>,
+    /// Reasoning blocks are signed over the prompt, so they are replayed only under the same digest.
+    pub digest: String,
+    pub bytes: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    pub schema: Value,
+    pub binding: String,
+    pub action: String,
+}
+
+impl Prompt {
+    pub fn new(agent: &Agent, grants: &BTreeMap<String, Grant>, context: &Grant) -> Self {
+        let loader = tool_name(&context.binding.name, LOAD_SKILL);
+        let mut sections = vec![agent.instructions.trim().to_owned(), GUIDANCE.trim().to_owned()];
+        sections.extend(grants.values().map(|grant| describe(grant, &loader)));
+        let system = sections.join("\n\n").trim_start().to_owned();
+
+        let mut tools: Vec<Tool> = grants.values().chain([context]).flat_map(tools_of).collect();
+        if let Some(tool) = tools.iter_mut().find(|tool| tool.name == loader) {
+            let loadable = grants.iter().filter(|(_, grant)| grant.is_loadable());
+            tool.schema["properties"]["name"]["enum"] = loadable.map(|(name, _)| name.as_str()).collect();
+        }
+        Self {
+            digest: json::digest(&(&system, &tools)),
+            bytes: system.len() + json::text(&tools).len(),
+            system,
+            tools,
+        }
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        self.tools.iter().find(|tool| tool.name == name)
+    }
+}
+
+fn describe(grant: &Grant, loader: &str) -> String {
+    let (name, skill) = (&grant.binding.name, &grant.skill);
+    let mut text = format!("# Skill: {name}\n\n{}", skill.description.trim());
+    if grant.actions.is_empty() {
+        return text + &format!("\n\nWhen this Skill is relevant, load its instructions with `{loader}`.");
+    }
+    if let Some(instructions) = &skill.instructions {
+        text += &format!("\n\n{}", instructions.trim());
+    }
+    if !skill.files.is_empty() {
+        text += &format!("\n\nFiles that `{loader}` can load: {}.", listed(skill.files.keys()));
+    }
+    text
+}
+
+fn tools_of(grant: &Grant) -> impl Iterator<Item = Tool> {
+    grant.actions.iter().map(|(name, action)| {
+        let mut description = action.definition.description.clone();
+        for evidence in &action.definition.requires_evidence {
+            description += &format!(
+                " Call `{}` first, and wait for its result.",
+                tool_name(&grant.binding.name, &evidence.action)
+            );
+        }
+        Tool {
+            name: tool_name(&grant.binding.name, name),
+            description,
+            schema: shown_schema(&action.definition.input_schema, grant),
+            binding: grant.binding.name.clone(),
+            action: name.clone(),
+        }
+    })
+}
+
+/// `<binding>__<action>`, or a stable alias where a provider would refuse that.
+///
+/// An alias starts with `_`, as no binding's name can, so it never equals a plain name.
+pub fn tool_name(binding: &str, action: &str) -> String {
+    let plain = format!("{binding}__{action}");
+    let legal = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    if plain.len() <= TOOL_NAME_CHARS
+        && plain.chars().all(legal)
+        && !plain.starts_with(|c: char| c.is_ascii_digit())
+    {
+        return plain;
+    }
+    let readable = plain.replace(|c| !legal(c), "_");
+    let readable = json::clip(&readable, TOOL_NAME_CHARS - ALIAS_HASH_CHARS - 2);
+    format!("_{readable}_{}", &json::digest(&plain)[..ALIAS_HASH_CHARS])
+}
+
+/// A form of the schema that every provider takes. Admission still checks the original.
+fn shown_schema(schema: &Value, grant: &Grant) -> Value {
+    let mut shown = schema.as_object().cloned().unwrap_or_default();
+    let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
+    for combinator in ["oneOf", "anyOf", "allOf"] {
+        for branch in shown.shift_remove(combinator).iter().filter_map(Value::as_array).flatten() {
+            for (name, property) in branch["properties"].as_object().into_iter().flatten() {
+                properties.entry(name).or_insert_with(|| property.clone());
+            }
+        }
+    }
+    let hidden = |name: &str| grant.fixed_arguments.contains_key(name);
+    properties.retain(|name, _| !hidden(name));
+    if let Some(Value::Array(required)) = shown.get_mut("required") {
+        required.retain(|name| !name.as_str().is_some_and(hidden));
+    }
+    shown.insert("type".into(), json!("object"));
+    shown.insert("properties".into(), properties.into());
+    shown.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::testing::seeded;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn tool_names_are_legal_and_distinct(
+            binding in "[a1][a.-]{0,3}", first in "(x{60})?[a._]{1,3}", second in "(x{60})?[a._]{1,3}",
+        ) {
+            let name = tool_name(&binding, &first);
+            prop_assert!(name.len() <= 64 && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)));
+            prop_assert_eq!(name == tool_name(&binding, &second), first == second);
+        }
+    }
+}

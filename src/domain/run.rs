@@ -1,0 +1,148 @@
+//! Runs: the work for one reply or task.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::DateTime;
+use super::failure::Failure;
+use super::failure_bounds::FailureBounds;
+use super::names::Metadata;
+use super::usage::Usage;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    Queued,
+    Running,
+    Waiting,
+    Completed,
+    Failed,
+    Canceled,
+}
+
+impl RunStatus {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed | Self::Canceled)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunKind {
+    /// Driven by a model's Turns.
+    Reply,
+    /// Given its calls, with no model.
+    Direct,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WakeCondition {
+    Approval,
+}
+
+/// What a waiting Run waits for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Wake {
+    pub condition: WakeCondition,
+    pub ids: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Run {
+    pub id: String,
+    pub kind: RunKind,
+    pub session: String,
+    pub deployment: String,
+    pub status: RunStatus,
+    pub wake: Option<Wake>,
+    /// The Run of the same Session that this one is queued behind.
+    pub blocked_by: Option<String>,
+    pub input: String,
+    pub reply: Option<String>,
+    /// The latest text that the model wrote along with its calls.
+    pub interim_reply: Option<String>,
+    pub error: Option<Failure>,
+    pub usage: Usage,
+    pub turns: u32,
+    pub requester: String,
+    /// The key that acted for the requester, if one did.
+    pub via: Option<String>,
+    pub parent: Option<String>,
+    pub root: String,
+    pub simulated: bool,
+    /// True from a cancel on. The Run ends once a call in flight has recorded its outcome.
+    pub cancel_requested: bool,
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub metadata: Metadata,
+    pub created_at: DateTime,
+    pub updated_at: DateTime,
+    pub ended_at: Option<DateTime>,
+    pub version: i32,
+}
+
+/// A Run as it is stored.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RunRecord {
+    pub run: Run,
+    pub progress: Progress,
+}
+
+/// What the engine needs to carry a Run on.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    /// Its place in the Session's queue.
+    pub position: i64,
+    /// The deployment revision at its start, which fixes its prompt and tools.
+    pub revision: Option<String>,
+    /// Whether the last Turn's calls still lack their results in the transcript.
+    pub results_due: bool,
+    pub failures: FailureBounds,
+    pub route: Route,
+    pub working_milliseconds: u64,
+}
+
+/// Where the Run stands in its profile's list of models.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Route {
+    pub model: usize,
+    /// Failed attempts on that model in this Turn.
+    pub attempts: u32,
+    /// Models given up on in this Turn.
+    pub abandoned: usize,
+    pub retry_at: Option<DateTime>,
+}
+
+/// What a message does when its Session is still answering another.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum IfBusy {
+    #[default]
+    Queue,
+    Reject,
+    /// Cancels a Run that is waiting. Behind a Run that is working, the message queues.
+    CancelWaiting,
+}
+
+#[derive(Debug, Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"deployment": "support-prod", "input": "Refund order 7"})))]
+pub struct NewRun {
+    /// Opens a new Session with this deployment, by id or name.
+    pub deployment: Option<String>,
+    /// Continues this Session.
+    pub session: Option<String>,
+    pub input: String,
+    /// With `deployment`: facts for policy and fixed arguments, fixed for the Session's life.
+    #[schema(value_type = Option<Object>)]
+    pub context: Option<Value>,
+    /// Put on the Run, and on the Session if this opens one.
+    #[serde(default)]
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub metadata: Metadata,
+    #[serde(default)]
+    pub if_busy: IfBusy,
+}

@@ -1,0 +1,76 @@
+//! Sessions: conversations with one deployment.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::error::Result;
+use super::names::{Metadata, check_metadata};
+use super::usage::Usage;
+use super::{DateTime, json, limits};
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Session {
+    pub id: String,
+    pub deployment: String,
+    /// The principal who opened it.
+    pub owner: String,
+    /// The key that acted for the owner, if one did.
+    pub via: Option<String>,
+    /// Facts that the caller fixed when it opened the Session.
+    #[schema(value_type = Object)]
+    pub context: Value,
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub metadata: Metadata,
+    /// Whether the Session has read untrusted content. This never clears.
+    pub tainted: bool,
+    /// The action call that tainted it.
+    pub tainted_by: Option<String>,
+    pub usage: Usage,
+    /// The `seq` of its latest event.
+    pub last_seq: i64,
+    pub created_at: DateTime,
+    pub updated_at: DateTime,
+}
+
+/// A Session as it is stored.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SessionRecord {
+    pub session: Session,
+    /// How many entries the transcript has.
+    pub transcript_length: i64,
+    /// The first entry that no summary covers.
+    pub transcript_from: i64,
+    /// Actions whose outcome was once unknown here, with the call that was lost.
+    pub unknown_outcomes: Vec<UnknownOutcome>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct UnknownOutcome {
+    pub skill: String,
+    pub action: String,
+    pub call: String,
+}
+
+#[derive(Debug, Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"deployment": "support-prod", "context": {"customer_id": "42"}})))]
+pub struct NewSession {
+    /// A deployment's id or name.
+    pub deployment: String,
+    /// Facts for policy and fixed arguments. The model does not see them, and they never change.
+    #[schema(value_type = Option<Object>)]
+    pub context: Option<Value>,
+    #[serde(default)]
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub metadata: Metadata,
+}
+
+impl NewSession {
+    pub fn check(&self) -> Result<()> {
+        if let Some(context) = &self.context {
+            json::check_object("context", context, limits::CONTEXT_BYTES)?;
+        }
+        check_metadata(&self.metadata)
+    }
+}

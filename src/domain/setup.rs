@@ -1,0 +1,124 @@
+//! A deployment at one moment, compiled. Revisions never change, so a setup can be cached.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::agent::Agent;
+use super::binding::{Binding, CONTEXT_BINDING};
+use super::deployment::Deployment;
+use super::error::{Error, Result};
+use super::expression::Expression;
+use super::policy::CompiledPolicy;
+use super::prompt::Prompt;
+use super::skill::{CompiledAction, Skill};
+use super::{json, observation};
+
+pub const LOAD_SKILL: &str = "load_skill";
+pub const READ_RESULT: &str = "read_result";
+
+/// Written on every change to a deployment or one of its bindings.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Revision {
+    pub id: String,
+    pub deployment: Deployment,
+    pub agent: Agent,
+    pub bindings: Vec<Binding>,
+}
+
+#[derive(Debug)]
+pub struct Setup {
+    pub revision: String,
+    pub deployment: Deployment,
+    pub profile_key: String,
+    pub policy: CompiledPolicy,
+    /// The enabled bindings, by name.
+    pub grants: BTreeMap<String, Grant>,
+    pub prompt: Prompt,
+}
+
+#[derive(Debug)]
+pub struct Grant {
+    pub binding: Binding,
+    pub skill: Arc<Skill>,
+    pub actions: BTreeMap<String, CompiledAction>,
+    pub fixed_arguments: BTreeMap<String, Expression>,
+}
+
+impl Grant {
+    fn new(binding: Binding, skill: Arc<Skill>) -> Result<Self> {
+        let granted = skill.actions.iter().filter(|(name, _)| binding.actions.contains(name));
+        let actions = granted.map(|(name, action)| Ok((name.clone(), CompiledAction::new(action)?)));
+        Ok(Self {
+            actions: actions.collect::<Result<_>>()?,
+            fixed_arguments: binding.compile_fixed_arguments()?,
+            binding,
+            skill,
+        })
+    }
+
+    /// Whether the model has anything to load. A Skill with actions has its instructions in the prompt.
+    pub fn is_loadable(&self) -> bool {
+        self.actions.is_empty() || !self.skill.files.is_empty()
+    }
+}
+
+impl Setup {
+    /// `skills` holds each bound Skill; `context` is the built-in one that every Agent reads with.
+    pub fn compile(revision: Revision, skills: &[Arc<Skill>], context: Arc<Skill>) -> Result<Self> {
+        let mut grants = BTreeMap::new();
+        for binding in revision.bindings.into_iter().filter(|binding| !binding.disabled) {
+            let skill = skills
+                .iter()
+                .find(|skill| skill.reference() == binding.skill)
+                .ok_or_else(|| Error::internal(format!("the Skill of binding `{}` is gone", binding.name)))?;
+            grants.insert(binding.name.clone(), Grant::new(binding, skill.clone())?);
+        }
+        let useful =
+            [(LOAD_SKILL, grants.values().any(Grant::is_loadable)), (READ_RESULT, !grants.is_empty())];
+        let binding = Binding {
+            name: CONTEXT_BINDING.into(),
+            deployment: revision.deployment.id.clone(),
+            skill: context.reference(),
+            actions: useful.iter().filter(|(_, useful)| *useful).map(|(name, _)| (*name).into()).collect(),
+            credentials: BTreeMap::new(),
+            base_url: None,
+            config: json::empty_object(),
+            fixed_arguments: BTreeMap::new(),
+            disabled: false,
+            updated_at: context.created_at,
+            version: 1,
+        };
+        let context = Grant::new(binding, context)?;
+        let prompt = Prompt::new(&revision.agent, &grants, &context);
+        grants.insert(CONTEXT_BINDING.into(), context);
+        Ok(Self {
+            revision: revision.id,
+            profile_key: revision.agent.model_routing_profile_key,
+            policy: revision.deployment.policy.compile()?,
+            deployment: revision.deployment,
+            grants,
+            prompt,
+        })
+    }
+
+    pub fn action(&self, binding: &str, action: &str) -> Option<(&Grant, &CompiledAction)> {
+        let grant = self.grants.get(binding)?;
+        Some((grant, grant.actions.get(action)?))
+    }
+
+    fn actions(&self) -> impl Iterator<Item = &CompiledAction> {
+        self.grants.values().flat_map(|grant| grant.actions.values())
+    }
+
+    /// The actions whose calls can serve as evidence.
+    pub fn evidence_actions(&self) -> Vec<String> {
+        let needs = self.actions().flat_map(|action| &action.definition.requires_evidence);
+        needs.map(|evidence| evidence.action.clone()).collect()
+    }
+
+    pub fn checks_observations(&self) -> bool {
+        self.actions().any(|action| observation::is_declared_in(&action.definition.input_schema))
+    }
+}

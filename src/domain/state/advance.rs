@@ -1,0 +1,183 @@
+//! Decides what the active Run does next. Live work and recovery take the same path.
+
+use super::SessionState;
+use super::finish::Ending;
+use crate::domain::action_call::CallStatus;
+use crate::domain::approval::ApprovalStatus;
+use crate::domain::event::EventData;
+use crate::domain::failure::{Failure, FailureCode};
+use crate::domain::run::{RunStatus, Wake, WakeCondition};
+use crate::domain::transcript::Entry;
+use crate::domain::{DateTime, limits};
+
+/// What the holder of the Run's lease does once the state is committed.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Step {
+    /// Call the model.
+    Turn,
+    /// Send these calls, which are now `running`.
+    Send(Vec<String>),
+    /// Give the lease back. The job is due again at this time, or sooner if it is woken.
+    Rest(DateTime),
+    /// The Run has ended.
+    Done,
+}
+
+impl SessionState {
+    /// Only the holder of the Run's lease may call this, and only with no call of its own in flight.
+    /// Without `may_work`, it brings the Run up to date and starts nothing.
+    pub fn advance(&mut self, id: &str, may_work: bool) -> Step {
+        let Some(run) = self.active_index().filter(|&index| self.runs[index].run.id == id) else {
+            return Step::Done;
+        };
+        self.expire_approvals(run);
+        if let Some(settle_after) = self.recover_lost_calls(run) {
+            return Step::Rest(settle_after);
+        }
+        loop {
+            if let Some(ending) = self.forced_ending(run) {
+                self.finish(run, ending);
+                return Step::Done;
+            }
+            if let Some(until) = self.reason_to_rest(run, may_work) {
+                self.show_status(run);
+                return Step::Rest(until);
+            }
+            if self.runs[run].run.status == RunStatus::Queued {
+                self.start(run);
+            }
+            self.show_status(run);
+            if !self.calls_where(run, |call| call.status == CallStatus::Ready).is_empty() {
+                match self.dispatch(run) {
+                    sent if sent.is_empty() => continue,
+                    sent => return Step::Send(sent),
+                }
+            }
+            return self.between_turns(run);
+        }
+    }
+
+    fn forced_ending(&self, run: usize) -> Option<Ending> {
+        if self.runs[run].run.cancel_requested {
+            return Some(Ending::Canceled);
+        }
+        if self.surroundings.tenant_disabled {
+            return Some(Ending::Failed(
+                FailureCode::TenantDisabled.because("The operator has disabled this tenant."),
+            ));
+        }
+        let fatal = self.calls_where(run, |call| call.code().is_some_and(FailureCode::stops_the_run));
+        let call = &self.calls[*fatal.first()?];
+        let error = call.error.as_ref()?;
+        Some(Ending::Failed(error.code.because(format!(
+            "`{}` did not go through. {}",
+            call.label(),
+            error.message
+        ))))
+    }
+
+    fn reason_to_rest(&self, run: usize, may_work: bool) -> Option<DateTime> {
+        let expiry =
+            self.pending_approvals(run).into_iter().map(|index| self.approvals[index].terms.expires_at).min();
+        if self.is_held(run) {
+            expiry
+        } else if self.surroundings.setup.deployment.paused {
+            Some(self.now + limits::PAUSE_RECHECK)
+        } else if !may_work {
+            Some(self.read_at)
+        } else {
+            self.runs[run].progress.route.retry_at.filter(|at| *at > self.now)
+        }
+    }
+
+    pub(super) fn pending_approvals(&self, run: usize) -> Vec<usize> {
+        let id = &self.runs[run].run.id;
+        let pending = |index: &usize| {
+            self.approvals[*index].run == *id && self.approvals[*index].status == ApprovalStatus::Pending
+        };
+        (0..self.approvals.len()).filter(pending).collect()
+    }
+
+    /// Whether nothing can move until a person decides.
+    fn is_held(&self, run: usize) -> bool {
+        let moving =
+            self.calls_where(run, |call| matches!(call.status, CallStatus::Ready | CallStatus::Running));
+        moving.is_empty() && !self.pending_approvals(run).is_empty() && self.forced_ending(run).is_none()
+    }
+
+    /// Makes `status` and `wake` agree with the Run's calls.
+    pub(super) fn show_status(&mut self, run: usize) {
+        let wake = self.is_held(run).then(|| Wake {
+            condition: WakeCondition::Approval,
+            ids: self
+                .pending_approvals(run)
+                .into_iter()
+                .map(|index| self.approvals[index].id.clone())
+                .collect(),
+        });
+        if wake == self.runs[run].run.wake {
+            return;
+        }
+        let shown = &mut self.change_run(run).run;
+        shown.status = if wake.is_some() { RunStatus::Waiting } else { RunStatus::Running };
+        shown.wake.clone_from(&wake);
+        self.emit(Some(run), wake.map_or(EventData::RunResumed {}, |wake| EventData::RunWaiting { wake }));
+    }
+
+    fn start(&mut self, run: usize) {
+        let setup = self.surroundings.setup.clone();
+        let record = self.change_run(run);
+        record.run.status = RunStatus::Running;
+        record.progress.revision = Some(setup.revision.clone());
+        let input = record.run.input.clone();
+        self.append(Entry::User(input));
+        self.emit(Some(run), EventData::RunStarted { agent_version: setup.deployment.agent_version });
+        self.surroundings.offered = setup;
+    }
+
+    /// With every call ended: hand the results over, and take another Turn if the bounds allow.
+    fn between_turns(&mut self, run: usize) -> Step {
+        match self.close_turn(run).and_then(|()| self.check_limits(run)) {
+            Ok(()) => Step::Turn,
+            Err(failure) => {
+                self.finish(run, Ending::Failed(failure));
+                Step::Done
+            }
+        }
+    }
+
+    fn check_limits(&self, run: usize) -> Result<(), Failure> {
+        let (record, most) = (&self.runs[run], &self.surroundings.setup.deployment.limits);
+        let spent = [
+            ("run_turns", "Turns", u64::from(record.run.turns), u64::from(most.run_turns)),
+            ("run_tokens", "tokens", record.run.usage.total_tokens, most.run_tokens),
+            (
+                "run_seconds",
+                "seconds",
+                record.progress.working_milliseconds / 1000,
+                u64::from(most.run_seconds),
+            ),
+        ];
+        if let Some((field, unit, _, limit)) = spent.into_iter().find(|(_, _, used, limit)| used >= limit) {
+            return Err(FailureCode::LimitExceeded
+                .because(format!("The Run reached its limit of {limit} {unit} (`limits.{field}`).")));
+        }
+        if let Some(message) = self.history.allowance.spent() {
+            return Err(FailureCode::BudgetExceeded.because(message));
+        }
+        match self.model() {
+            Some(_) => Ok(()),
+            None => Err(FailureCode::ModelUnavailable.because(self.missing_profile())),
+        }
+    }
+
+    /// Ends a Run whose job keeps outliving its workers.
+    pub fn abandon(&mut self, id: &str) {
+        let Some(run) = self.active_index().filter(|&index| self.runs[index].run.id == id) else { return };
+        if self.recover_lost_calls(run).is_none() {
+            let cause =
+                format!("{} workers in a row were lost while working on this Run.", limits::JOB_LOSSES);
+            self.finish(run, Ending::Failed(FailureCode::WorkerLost.because(cause)));
+        }
+    }
+}

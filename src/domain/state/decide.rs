@@ -1,0 +1,223 @@
+//! Holding a call, and what decisions and expiry do to it.
+
+use super::SessionState;
+use crate::domain::action_call::CallStatus;
+use crate::domain::approval::{
+    Approval, ApprovalStatus, ApprovalTerms, Decision, DecisionKind, NewDecision, Reviewer,
+};
+use crate::domain::error::{Error, Result};
+use crate::domain::event::EventData;
+use crate::domain::failure::FailureCode;
+use crate::domain::names::new_id;
+use crate::domain::policy::{PolicyDecision, Ruling};
+use crate::domain::{arguments, json};
+
+pub enum Decided {
+    Recorded,
+    /// The deadline had passed. The expiry is to be committed, and the caller refused.
+    TooLate(Error),
+}
+
+impl SessionState {
+    pub(super) fn hold(&mut self, run: usize, index: usize, ruling: &Ruling) {
+        let id = new_id("apr");
+        let call = self.change_call(index);
+        call.status = CallStatus::WaitingForApproval;
+        call.approval = Some(id.clone());
+        let call = call.clone();
+        self.approvals.push(Approval {
+            id: id.clone(),
+            status: ApprovalStatus::Pending,
+            action_call: call.id.clone(),
+            run: call.run,
+            session: call.session,
+            deployment: call.deployment,
+            requester: call.principal,
+            binding: call.binding,
+            action: call.action,
+            skill: call.skill,
+            effect: call.effect,
+            arguments: call.arguments,
+            original_arguments: None,
+            digest: call.digest.unwrap_or_default(),
+            request: call.request,
+            terms: ApprovalTerms::new(ruling, self.now),
+            tainted_by: self.session().tainted_by.clone(),
+            decisions: Vec::new(),
+            created_at: self.now,
+            updated_at: self.now,
+            version: 0,
+        });
+        self.change_approval(self.approvals.len() - 1);
+        self.emit(
+            Some(run),
+            EventData::ApprovalRequested {
+                approval: id,
+                action_call: call.id,
+                reason: ruling.reason.clone(),
+            },
+        );
+    }
+
+    pub(super) fn close_approval(&mut self, run: usize, index: usize, status: ApprovalStatus) {
+        let approval = self.change_approval(index);
+        approval.status = status;
+        let approval = approval.id.clone();
+        self.emit(Some(run), EventData::ApprovalClosed { approval, status });
+    }
+
+    pub(super) fn expire_approvals(&mut self, run: usize) {
+        for index in self.pending_approvals(run) {
+            let approval = &self.approvals[index];
+            if let Some(call) =
+                self.call_index(&approval.action_call).filter(|_| approval.terms.expires_at <= self.now)
+            {
+                self.close_approval(run, index, ApprovalStatus::Expired);
+                let why = FailureCode::ApprovalExpired
+                    .because("Nobody decided before the approval expired. This is not a refusal.");
+                self.end_unsent(run, call, CallStatus::Canceled, why);
+            }
+        }
+    }
+
+    /// On an error the state may be half changed, and must not be committed.
+    pub fn decide(&mut self, id: &str, reviewer: &Reviewer, request: &NewDecision) -> Result<Decided> {
+        let missing = || Error::missing("approval", id);
+        let index = self.approvals.iter().position(|approval| approval.id == id).ok_or_else(missing)?;
+        if self.approvals[index].status != ApprovalStatus::Pending {
+            return Err(self.approvals[index].already_closed());
+        }
+        let run = self.active_index().ok_or_else(missing)?;
+        let call = self.call_index(&self.approvals[index].action_call).ok_or_else(missing)?;
+        self.expire_approvals(run);
+        let decided = if self.approvals[index].status == ApprovalStatus::Expired {
+            Decided::TooLate(self.approvals[index].already_closed())
+        } else {
+            self.changes.not_after = Some(self.approvals[index].terms.expires_at);
+            self.vote(run, index, call, reviewer, request)?;
+            Decided::Recorded
+        };
+        self.show_status(run);
+        self.changes.wake |= self.runs[run].run.wake.is_none();
+        Ok(decided)
+    }
+
+    fn vote(
+        &mut self,
+        run: usize,
+        index: usize,
+        call: usize,
+        reviewer: &Reviewer,
+        request: &NewDecision,
+    ) -> Result<()> {
+        self.approvals[index].check_eligible(reviewer)?;
+        self.approvals[index].check_seen(request)?;
+        let edited = match &request.arguments {
+            Some(arguments) => self.edit(index, call, arguments)?,
+            None => false,
+        };
+        let (now, principal) = (self.now, reviewer.recorded_as());
+        let approval = self.change_approval(index);
+        if request.decision == DecisionKind::Approve
+            && approval.votes().any(|vote| vote.principal == principal)
+        {
+            return Err(Error::state_conflict(format!(
+                "`{principal}` has already approved this call. It needs {} distinct approvers.",
+                approval.terms.quorum
+            )));
+        }
+        let decision = Decision {
+            decision: request.decision,
+            principal: principal.into(),
+            via: reviewer.via.clone(),
+            reason: request.reason.clone(),
+            arguments: edited.then(|| approval.arguments.clone()),
+            digest: approval.digest.clone(),
+            // An edit can move the call under a rule whose approvers do not include its editor.
+            lapsed: approval.check_eligible(reviewer).is_err(),
+            created_at: now,
+        };
+        approval.decisions.push(decision.clone());
+        let (id, agreed) = (approval.id.clone(), approval.votes().count() >= approval.terms.quorum as usize);
+        self.emit(Some(run), EventData::ApprovalDecided { approval: id, decision });
+
+        let (status, code, verb) = match request.decision {
+            DecisionKind::Approve => {
+                if agreed {
+                    self.close_approval(run, index, ApprovalStatus::Approved);
+                    self.change_call(call).status = CallStatus::Ready;
+                }
+                return Ok(());
+            }
+            DecisionKind::Reject => (ApprovalStatus::Rejected, FailureCode::Rejected, "rejected this call"),
+            DecisionKind::RequestChanges => {
+                (ApprovalStatus::ChangesRequested, FailureCode::ChangesRequested, "asked for changes")
+            }
+        };
+        let reason = request.reason.as_ref().map_or(".".into(), |reason| format!(": {reason}"));
+        self.close_approval(run, index, status);
+        self.end_unsent(run, call, CallStatus::Denied, code.because(format!("{principal} {verb}{reason}")));
+        Ok(())
+    }
+
+    /// Takes a reviewer's arguments through the door. Returns whether they differ from the held ones.
+    fn edit(&mut self, index: usize, call: usize, arguments: &serde_json::Value) -> Result<bool> {
+        let held = self.calls[call].clone();
+        let mut edited = held.clone();
+        edited.arguments = arguments.clone();
+        let ruling = self.door(|other| other != call).admit(&mut edited).map_err(|refusal| {
+            let message = format!(
+                "The edited `arguments` were refused, and the approval is unchanged. {}",
+                refusal.message
+            );
+            match refusal.code {
+                FailureCode::UnknownAction => Error::state_conflict(message),
+                code if code.is_rejected_proposal() => Error::malformed(message),
+                _ => Error::policy_refused(message),
+            }
+        })?;
+        if edited.binding_version != held.binding_version || held.attempts > 0 {
+            return Err(Error::state_conflict(
+                "This call can no longer be edited: its binding has changed, or it may have been sent.",
+            ));
+        }
+        let mut asked = arguments.clone();
+        arguments::normalise(&mut asked).map_err(Error::malformed)?;
+        let mut fields = asked.as_object().into_iter().flatten();
+        if let Some((name, _)) = fields.find(|(name, value)| {
+            self.is_fixed(&held.binding, name) && edited.arguments.get(name) != Some(value)
+        }) {
+            return Err(Error::malformed(format!(
+                "`arguments.{name}` is fixed by the binding to {}.",
+                json::text(&edited.arguments[name])
+            )));
+        }
+        if edited.arguments == held.arguments {
+            return Ok(false);
+        }
+        edited.original_arguments = held.original_arguments.or(Some(held.arguments));
+        self.changes.admitted = true;
+        let now = self.now;
+        let approval = self.change_approval(index);
+        approval.decisions.iter_mut().for_each(|vote| vote.lapsed = true);
+        approval.arguments = edited.arguments.clone();
+        approval.original_arguments.clone_from(&edited.original_arguments);
+        approval.digest = edited.digest.clone().unwrap_or_default();
+        approval.request.clone_from(&edited.request);
+        // An edit that policy would allow still needs the approvers who were asked.
+        if ruling.decision == PolicyDecision::RequireApproval {
+            approval.terms =
+                ApprovalTerms { expires_at: approval.terms.expires_at, ..ApprovalTerms::new(&ruling, now) };
+        }
+        *self.change_call(call) = edited;
+        Ok(true)
+    }
+
+    fn is_fixed(&self, binding: &str, argument: &str) -> bool {
+        self.surroundings
+            .setup
+            .grants
+            .get(binding)
+            .is_some_and(|grant| grant.fixed_arguments.contains_key(argument))
+    }
+}

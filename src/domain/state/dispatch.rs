@@ -1,0 +1,158 @@
+//! A call's life from `ready` to its end, including the loss of the worker that sent it.
+
+use std::time::Duration;
+
+use super::SessionState;
+use crate::domain::action_call::{CallStatus, Outcome};
+use crate::domain::approval::ApprovalStatus;
+use crate::domain::event::EventData;
+use crate::domain::failure::{Failure, FailureCode};
+use crate::domain::manifest::Idempotency;
+use crate::domain::policy::PolicyDecision;
+use crate::domain::session::UnknownOutcome;
+use crate::domain::{DateTime, limits};
+
+impl SessionState {
+    /// Marks the next calls `running`: reads together, changes one at a time, in the order proposed.
+    /// Returns none if the first of them did not pass its recheck.
+    pub(super) fn dispatch(&mut self, run: usize) -> Vec<String> {
+        let ready = self.calls_where(run, |call| call.status == CallStatus::Ready);
+        let reads = ready.iter().take_while(|&&index| !self.calls[index].changes_the_world()).count();
+        let mut sent = Vec::new();
+        for &index in &ready[..reads.clamp(1, limits::READS_AT_ONCE)] {
+            let call = &self.calls[index];
+            match self.door(|other| other < index).recheck(call) {
+                Ok(ruling) if ruling.decision == PolicyDecision::Allow || call.approval.is_some() => {
+                    sent.push(self.mark_running(run, index));
+                }
+                Ok(ruling) => self.hold(run, index, &ruling),
+                Err(refusal) => self.end_unsent(run, index, CallStatus::Denied, refusal),
+            }
+        }
+        sent
+    }
+
+    fn mark_running(&mut self, run: usize, index: usize) -> String {
+        let call = &self.calls[index];
+        let action = self.surroundings.setup.action(&call.binding, &call.action);
+        let timeout = action.map_or(Duration::ZERO, |(_, action)| action.definition.timeout());
+        let send_by = self.now + self.surroundings.send_window;
+        let call = self.change_call(index);
+        call.status = CallStatus::Running;
+        call.attempts += 1;
+        call.send_by = Some(send_by);
+        call.settle_after = Some(send_by + timeout);
+        let (id, attempt) = (call.id.clone(), call.attempts);
+        self.emit(Some(run), EventData::CallStarted { action_call: id.clone(), attempt });
+        id
+    }
+
+    /// `untrusted` is whether the action is marked `untrusted_output`.
+    pub fn record_outcome(&mut self, id: &str, outcome: Outcome, untrusted: bool) {
+        let running = self.call_index(id).filter(|&index| self.calls[index].status == CallStatus::Running);
+        let (Some(run), Some(index)) = (self.active_index(), running) else { return };
+        // An error's body is the stranger's text too.
+        if untrusted && !matches!(outcome, Outcome::NotSent) && !self.session().tainted {
+            self.record.session.tainted = true;
+            self.record.session.tainted_by = Some(id.into());
+            self.emit(Some(run), EventData::SessionTainted { action_call: id.into() });
+        }
+        let call = self.change_call(index);
+        match outcome {
+            Outcome::Succeeded { output, warning } => {
+                call.output = output;
+                call.warning = warning;
+                self.end_call(run, index, CallStatus::Succeeded, None);
+            }
+            Outcome::Failed(failure) if call.attempts > 1 && call.changes_the_world() => {
+                let cause = format!(
+                    "A worker was lost while sending this call, and sending it again failed: {}",
+                    failure.message
+                );
+                self.end_call(
+                    run,
+                    index,
+                    CallStatus::Failed,
+                    Some(FailureCode::OutcomeUnknown.because(cause)),
+                );
+            }
+            Outcome::Failed(failure) => self.end_call(run, index, CallStatus::Failed, Some(failure)),
+            Outcome::NotSent => {
+                call.attempts -= 1;
+                self.requeue(run, index, "Its time to be sent ran out first.");
+            }
+        }
+    }
+
+    pub fn record_sending_time(&mut self, took: Duration) {
+        if let Some(run) = self.active_index() {
+            self.change_run(run).progress.working_milliseconds += took.as_millis() as u64;
+        }
+    }
+
+    /// Deals with calls that an earlier worker left `running`. If one may still be in flight,
+    /// returns the time from which it can be settled.
+    pub(super) fn recover_lost_calls(&mut self, run: usize) -> Option<DateTime> {
+        for index in self.calls_where(run, |call| call.status == CallStatus::Running) {
+            let call = &self.calls[index];
+            let changes = call.changes_the_world();
+            if changes && call.settle_after.is_some_and(|at| at > self.read_at) {
+                return call.settle_after;
+            }
+            if (!changes || call.idempotency == Idempotency::Keyed) && call.attempts < limits::SENDS_PER_CALL
+            {
+                self.requeue(run, index, "Its worker was lost, and it is safe to send again.");
+            } else {
+                let code = if changes { FailureCode::OutcomeUnknown } else { FailureCode::WorkerLost };
+                let lost = code.because("The worker was lost while sending this call, so it may or may not have arrived. It was not sent again.");
+                self.end_call(run, index, CallStatus::Failed, Some(lost));
+            }
+        }
+        None
+    }
+
+    fn requeue(&mut self, run: usize, index: usize, reason: &str) {
+        let call = self.change_call(index);
+        call.status = CallStatus::Ready;
+        let action_call = call.id.clone();
+        self.emit(Some(run), EventData::CallRequeued { action_call, reason: reason.into() });
+    }
+
+    pub(super) fn cancel_unsent(&mut self, run: usize, why: &Failure) {
+        for approval in self.pending_approvals(run) {
+            self.close_approval(run, approval, ApprovalStatus::Canceled);
+        }
+        for index in self.calls_where(run, |call| call.status.is_unsent()) {
+            self.end_unsent(run, index, CallStatus::Canceled, why.clone());
+        }
+    }
+
+    /// Ends a call that is not in flight. A change that a lost worker may have sent is never called unsent.
+    pub(super) fn end_unsent(&mut self, run: usize, index: usize, status: CallStatus, why: Failure) {
+        let call = &self.calls[index];
+        if call.attempts > 0 && call.changes_the_world() {
+            let cause = format!(
+                "A worker was lost while sending this call, and it could not be sent again. {}",
+                why.message
+            );
+            self.end_call(run, index, CallStatus::Failed, Some(FailureCode::OutcomeUnknown.because(cause)));
+        } else {
+            self.end_call(run, index, status, Some(why));
+        }
+    }
+
+    fn end_call(&mut self, run: usize, index: usize, status: CallStatus, error: Option<Failure>) {
+        let call = self.change_call(index);
+        call.status = status;
+        call.error.clone_from(&error);
+        let action_call = call.id.clone();
+        if let Some(skill) = call.skill.clone().filter(|_| call.code() == Some(FailureCode::OutcomeUnknown)) {
+            let lost = UnknownOutcome { skill: skill.id, action: call.action.clone(), call: call.id.clone() };
+            self.record
+                .unknown_outcomes
+                .retain(|known| (&known.skill, &known.action) != (&lost.skill, &lost.action));
+            self.record.unknown_outcomes.push(lost);
+        }
+        self.emit(Some(run), EventData::CallEnded { action_call, status, error });
+    }
+}

@@ -1,0 +1,189 @@
+//! Opening a Session, queueing a message and canceling a Run.
+
+use super::{Changes, History, SessionState, Surroundings};
+use crate::domain::access::Caller;
+use crate::domain::action_call::CallStatus;
+use crate::domain::error::{Error, Result};
+use crate::domain::event::{EventData, MessageRole};
+use crate::domain::failure::FailureCode;
+use crate::domain::names::{Metadata, new_id};
+use crate::domain::run::{IfBusy, Progress, Run, RunKind, RunRecord, RunStatus};
+use crate::domain::session::{NewSession, Session, SessionRecord};
+use crate::domain::usage::Usage;
+use crate::domain::{DateTime, json, limits};
+
+use super::finish::Ending;
+
+impl SessionState {
+    pub fn open(caller: &Caller, new: NewSession, surroundings: Surroundings, now: DateTime) -> Self {
+        let session = Session {
+            id: new_id("sess"),
+            deployment: surroundings.setup.deployment.id.clone(),
+            owner: caller.principal.clone(),
+            via: caller.via.clone(),
+            context: new.context.unwrap_or_else(json::empty_object),
+            metadata: new.metadata,
+            tainted: false,
+            tainted_by: None,
+            usage: Usage::default(),
+            last_seq: 0,
+            created_at: now,
+            updated_at: now,
+        };
+        let mut state = Self {
+            tenant: caller.tenant.clone(),
+            record: SessionRecord {
+                session,
+                transcript_length: 0,
+                transcript_from: 0,
+                unknown_outcomes: Vec::new(),
+            },
+            runs: Vec::new(),
+            calls: Vec::new(),
+            approvals: Vec::new(),
+            transcript: Vec::new(),
+            surroundings,
+            history: History::default(),
+            now,
+            read_at: now,
+            changes: Changes::default(),
+        };
+        state.emit(
+            None,
+            EventData::SessionOpened { owner: caller.principal.clone(), via: caller.via.clone() },
+        );
+        state
+    }
+
+    /// Queues a Run that will reply to `input`, and returns its id.
+    pub fn receive(
+        &mut self,
+        caller: &Caller,
+        input: &str,
+        metadata: &Metadata,
+        if_busy: IfBusy,
+    ) -> Result<String> {
+        if self.surroundings.profile.is_none() {
+            return Err(Error::no_eligible_model(self.missing_profile()));
+        }
+        if let Some(spent) = self.history.allowance.spent() {
+            return Err(Error::budget_exceeded(spent));
+        }
+        if let Some(active) = self.active_index() {
+            let run = &self.runs[active].run;
+            match if_busy {
+                IfBusy::Reject => {
+                    return Err(Error::state_conflict(format!(
+                        "The Session is busy with {}. Wait for it, or send `if_busy`: `queue`.",
+                        run.id
+                    )));
+                }
+                IfBusy::CancelWaiting if run.status == RunStatus::Waiting => self.cancel_at(active, caller),
+                _ => {}
+            }
+        }
+        let index = self.queue(caller, RunKind::Reply, input, metadata)?;
+        let message =
+            EventData::MessageCreated { role: MessageRole::User, text: input.into(), interim: false };
+        self.emit(Some(index), message);
+        Ok(self.runs[index].run.id.clone())
+    }
+
+    pub(super) fn queue(
+        &mut self,
+        caller: &Caller,
+        kind: RunKind,
+        input: &str,
+        metadata: &Metadata,
+    ) -> Result<usize> {
+        let deployment = &self.surroundings.setup.deployment;
+        if deployment.paused {
+            return Err(Error::state_conflict(format!(
+                "The deployment `{}` is paused. Resume it first.",
+                deployment.name
+            )));
+        }
+        if self.runs.iter().filter(|record| !record.run.status.has_ended()).count()
+            >= limits::UNFINISHED_RUNS_PER_SESSION
+        {
+            return Err(Error::state_conflict(format!(
+                "The Session has {} unfinished Runs, which is the limit. Wait for one, or cancel it.",
+                limits::UNFINISHED_RUNS_PER_SESSION
+            )));
+        }
+        let id = new_id("run");
+        let blocked_by = self.active().map(|active| active.run.id.clone());
+        self.changes.wake |= blocked_by.is_none();
+        self.changes.queued_by = Some(caller.principal.clone());
+        let run = Run {
+            root: id.clone(),
+            id,
+            kind,
+            session: self.session().id.clone(),
+            deployment: deployment.id.clone(),
+            status: RunStatus::Queued,
+            wake: None,
+            blocked_by,
+            input: input.into(),
+            reply: None,
+            interim_reply: None,
+            error: None,
+            usage: Usage::default(),
+            turns: 0,
+            requester: caller.principal.clone(),
+            via: caller.via.clone(),
+            parent: None,
+            simulated: false,
+            cancel_requested: false,
+            metadata: metadata.clone(),
+            created_at: self.now,
+            updated_at: self.now,
+            ended_at: None,
+            version: 0,
+        };
+        self.runs.push(RunRecord {
+            run,
+            progress: Progress { position: self.session().last_seq, ..Progress::default() },
+        });
+        let index = self.runs.len() - 1;
+        self.change_run(index);
+        self.emit(
+            Some(index),
+            EventData::RunQueued { requester: caller.principal.clone(), via: caller.via.clone() },
+        );
+        Ok(index)
+    }
+
+    pub fn cancel(&mut self, id: &str, caller: &Caller) {
+        let cancelable = |record: &RunRecord| record.run.id == id && !record.run.status.has_ended();
+        if let Some(index) = self.runs.iter().position(cancelable) {
+            self.cancel_at(index, caller);
+        }
+    }
+
+    fn cancel_at(&mut self, run: usize, caller: &Caller) {
+        if self.runs[run].run.cancel_requested {
+            return;
+        }
+        self.change_run(run).run.cancel_requested = true;
+        self.emit(
+            Some(run),
+            EventData::RunCancelRequested { principal: caller.principal.clone(), via: caller.via.clone() },
+        );
+        if self.calls_where(run, |call| call.status == CallStatus::Running).is_empty() {
+            self.finish(run, Ending::Canceled);
+        } else {
+            self.cancel_unsent(
+                run,
+                &FailureCode::Canceled.because("The Run was canceled before this call was sent."),
+            );
+        }
+    }
+
+    pub(super) fn missing_profile(&self) -> String {
+        let key = &self.surroundings.setup.profile_key;
+        format!(
+            "There is no model routing profile `{key}`. Save one with PUT /v1/model-routing-profiles/{key}."
+        )
+    }
+}

@@ -1,0 +1,251 @@
+//! Records what a model said, or that it did not answer, and hands results back to it.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::SessionState;
+use super::finish::Ending;
+use crate::domain::action_call::{ActionCall, CallStatus};
+use crate::domain::event::{EventData, MessageRole};
+use crate::domain::failure::{Failure, FailureCode};
+use crate::domain::manifest::Idempotency;
+use crate::domain::policy::PolicyDecision;
+use crate::domain::profile::Model;
+use crate::domain::run::Route;
+use crate::domain::transcript::{Answer, Assistant, Entry, ModelError, ModelErrorKind, ToolCall};
+use crate::domain::usage::Usage;
+use crate::domain::{json, limits, tool_result};
+
+impl SessionState {
+    /// The model that the active Run's next Turn goes to.
+    pub fn model(&self) -> Option<&Model> {
+        let models = &self.surroundings.profile.as_ref()?.models;
+        models.get(self.active()?.progress.route.model.checked_rem(models.len())?)
+    }
+
+    pub fn record_answer(&mut self, model: &Model, answer: Answer, took: Duration) {
+        let Some(run) = self.active_index() else { return };
+        let Answer { message, usage, cut_short } = answer;
+        self.charge(run, usage, took);
+        let record = self.change_run(run);
+        record.run.turns += 1;
+        let turn = record.run.turns;
+        self.emit(
+            Some(run),
+            EventData::TurnCompleted { turn, provider: model.provider, model: model.model.clone(), usage },
+        );
+
+        let text = message.text.clone();
+        if let Some(cause) = cut_short {
+            self.note_interim(run, text);
+            let failure =
+                FailureCode::ModelOutputIncomplete.because(format!("The model stopped early: {cause}."));
+            return self.finish(run, Ending::Failed(failure));
+        }
+        if message.calls.is_empty() {
+            // Providers refuse an empty message in the history.
+            let empty = || Assistant { text: "(No reply.)".into(), ..Assistant::default() };
+            self.append(Entry::Assistant(if text.trim().is_empty() { empty() } else { message }));
+            return self.finish(run, Ending::Completed(text));
+        }
+        self.note_interim(run, text);
+        let allowed = self.runs[run].progress.failures.corrections_allowed().unwrap_or(usize::MAX);
+        for (index, proposal) in message.calls.iter().enumerate() {
+            self.propose(run, proposal, index < allowed);
+        }
+        self.append(Entry::Assistant(message));
+        self.change_run(run).progress.results_due = true;
+    }
+
+    /// Counts a model call that succeeded.
+    pub(super) fn charge(&mut self, run: usize, usage: Usage, took: Duration) {
+        self.record.session.usage += usage;
+        let record = self.change_run(run);
+        record.run.usage += usage;
+        record.progress.working_milliseconds += took.as_millis() as u64;
+        record.progress.route = Route { model: record.progress.route.model, ..Route::default() };
+        let principal = record.run.requester.clone();
+        self.changes.usage.push((principal, usage.total_tokens));
+    }
+
+    fn note_interim(&mut self, run: usize, text: String) {
+        if !text.trim().is_empty() {
+            self.change_run(run).run.interim_reply = Some(text.clone());
+            self.emit(
+                Some(run),
+                EventData::MessageCreated { role: MessageRole::Assistant, text, interim: true },
+            );
+        }
+    }
+
+    fn propose(&mut self, run: usize, proposal: &ToolCall, within_corrections: bool) {
+        let offered = self.surroundings.offered.clone();
+        let tool = offered.prompt.tool(&proposal.name);
+        let name = json::clip(&proposal.name, limits::SHORT_TEXT_BYTES).replace('\0', "\u{fffd}");
+        let (binding, action) = match tool {
+            Some(tool) => (tool.binding.as_str(), tool.action.as_str()),
+            None => name.split_once("__").unwrap_or(("", &name)),
+        };
+        let mut call = self.new_call(run, proposal.call.clone(), binding, action, proposal.arguments.clone());
+        call.raw_arguments =
+            proposal.unusable.as_ref().map(|unusable| json::clip(&unusable.raw, limits::RESULT_BYTES).into());
+        let refusal = if !within_corrections {
+            Some(
+                FailureCode::OneCorrectionOnly
+                    .because("After a failure, a Turn may propose only one corrected action for it."),
+            )
+        } else if tool.is_none() {
+            let tools = crate::domain::names::listed(offered.prompt.tools.iter().map(|tool| &tool.name));
+            Some(
+                FailureCode::UnknownAction
+                    .because(format!("There is no tool `{name}`. The tools are {tools}.")),
+            )
+        } else {
+            proposal.unusable.as_ref().map(|unusable| FailureCode::InvalidArguments.because(&unusable.cause))
+        };
+        self.admit(run, call, refusal);
+    }
+
+    pub(super) fn new_call(
+        &self,
+        run: usize,
+        id: String,
+        binding: &str,
+        action: &str,
+        arguments: Value,
+    ) -> ActionCall {
+        let run = &self.runs[run].run;
+        ActionCall {
+            id,
+            run: run.id.clone(),
+            session: run.session.clone(),
+            deployment: run.deployment.clone(),
+            principal: run.requester.clone(),
+            turn: run.turns,
+            status: CallStatus::Ready,
+            binding: binding.into(),
+            action: action.into(),
+            skill: None,
+            binding_version: None,
+            effect: None,
+            idempotency: Idempotency::None,
+            arguments,
+            original_arguments: None,
+            raw_arguments: None,
+            digest: None,
+            request: None,
+            policy_decision: None,
+            tainted: self.session().tainted,
+            approval: None,
+            attempts: 0,
+            send_by: None,
+            settle_after: None,
+            output: Value::Null,
+            warning: None,
+            error: None,
+            created_at: self.session().updated_at.max(self.now),
+            updated_at: self.now,
+        }
+    }
+
+    /// Takes a new call through the door, unless it is already refused, and records what came of it.
+    pub(super) fn admit(&mut self, run: usize, mut call: ActionCall, refusal: Option<Failure>) {
+        let ruling = refusal.map_or_else(|| self.door(|_| true).admit(&mut call), Err);
+        self.changes.admitted = true;
+        let proposed = EventData::CallProposed {
+            action_call: call.id.clone(),
+            binding: call.binding.clone(),
+            action: call.action.clone(),
+            arguments: call.arguments.clone(),
+        };
+        self.emit(Some(run), proposed);
+        self.calls.push(call);
+        let index = self.calls.len() - 1;
+        self.change_call(index);
+        match ruling {
+            Ok(ruling) if ruling.decision == PolicyDecision::Allow => {}
+            Ok(ruling) => self.hold(run, index, &ruling),
+            Err(refusal) => self.end_unsent(run, index, CallStatus::Denied, refusal),
+        }
+    }
+
+    /// Backs off, falls to the next model, or fails the Run. `jitter` is from 0 to 1.
+    pub fn record_model_error(&mut self, model: &Model, error: &ModelError, took: Duration, jitter: f64) {
+        let Some(run) = self.active_index() else { return };
+        let (now, models) =
+            (self.now, self.surroundings.profile.as_ref().map_or(0, |profile| profile.models.len()));
+        let progress = &mut self.change_run(run).progress;
+        progress.working_milliseconds += took.as_millis() as u64;
+        let route = &mut progress.route;
+        route.attempts += 1;
+        let backoff = match error.kind {
+            ModelErrorKind::Passing(asked) if route.attempts < limits::MODEL_ATTEMPTS => {
+                let own = limits::FIRST_MODEL_BACKOFF
+                    .mul_f64(f64::from(1 << (route.attempts - 1)) * (1.0 + jitter));
+                Some(asked.unwrap_or(own)).filter(|wait| *wait <= limits::MODEL_BACKOFF)
+            }
+            _ => None,
+        };
+        route.retry_at = backoff.map(|wait| now + wait);
+        if backoff.is_none() {
+            *route = Route { model: route.model + 1, abandoned: route.abandoned + 1, ..Route::default() };
+        }
+        let (retry_at, exhausted) = (route.retry_at, route.abandoned >= models);
+        self.emit(
+            Some(run),
+            EventData::TurnFailed { model: model.model.clone(), message: error.message.clone(), retry_at },
+        );
+        if exhausted {
+            let code = match error.kind {
+                ModelErrorKind::ContextExceeded => FailureCode::ContextExceeded,
+                _ => FailureCode::ModelUnavailable,
+            };
+            let cause = format!(
+                "No model in the profile gave an answer. The last was `{}`: {}",
+                model.model, error.message
+            );
+            self.finish(run, Ending::Failed(code.because(cause)));
+        }
+    }
+
+    /// Hands the last Turn's results to the model, if its failures are within bounds.
+    pub(super) fn close_turn(&mut self, run: usize) -> Result<(), Failure> {
+        if !self.runs[run].progress.results_due {
+            return Ok(());
+        }
+        self.append_results(run);
+        let turn = self.runs[run].run.turns;
+        let failed = self.calls_where(run, |call| call.turn == turn && call.is_failure());
+        let verdict = self.change_run(run).progress.failures.after_turn(failed.len() as u32);
+        verdict.map_err(|exceeded| {
+            let last = failed.last().map(|&index| &self.calls[index]);
+            let what = last.and_then(|call| {
+                Some(format!("`{}` failed: {} ", call.label(), call.error.as_ref()?.message))
+            });
+            FailureCode::TooManyFailures.because(format!("{}{exceeded}", what.unwrap_or_default()))
+        })
+    }
+
+    /// Gives each call of the last Turn its one result.
+    pub(super) fn append_results(&mut self, run: usize) {
+        let turn = self.runs[run].run.turns;
+        let calls = self.calls_where(run, |call| call.turn == turn);
+        // Results never shrink once written, so each Turn takes at most half of the room that is left.
+        let free = self.model().map_or(usize::MAX, Model::input_bytes).saturating_sub(self.context_bytes());
+        let room = ((free / 2).min(limits::TURN_RESULTS_BYTES) / calls.len().max(1))
+            .clamp(limits::SMALLEST_PREVIEW_BYTES, limits::RESULT_BYTES);
+        let results = calls.into_iter().map(|index| {
+            let call = &self.calls[index];
+            let approval = self.approvals.iter().find(|approval| approval.action_call == call.id);
+            tool_result::describe(call, approval, self.surroundings.offered.grants.get(&call.binding), room)
+        });
+        self.append(Entry::Results(results.collect()));
+        self.change_run(run).progress.results_due = false;
+        self.emit(Some(run), EventData::TurnClosed { turn });
+    }
+
+    pub(super) fn context_bytes(&self) -> usize {
+        self.surroundings.offered.prompt.bytes + self.transcript.iter().map(Entry::bytes).sum::<usize>()
+    }
+}
