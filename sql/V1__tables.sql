@@ -1,0 +1,239 @@
+-- Each table has the columns that queries filter on, and a `record` with the whole as JSON.
+-- Records are text, not jsonb: jsonb refuses \u0000 and reorders what providers have signed.
+
+CREATE TABLE tenants (
+    id text COLLATE "C" PRIMARY KEY,
+    disabled boolean NOT NULL DEFAULT false,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE keys (
+    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
+    id text COLLATE "C" NOT NULL,
+    -- The one lookup that no tenant leads, because it is what finds the tenant.
+    token_hash text COLLATE "C" NOT NULL UNIQUE,
+    principal text NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, id)
+);
+
+CREATE TABLE idempotency_keys (
+    tenant_id text COLLATE "C" NOT NULL,
+    principal text COLLATE "C" NOT NULL,
+    key text COLLATE "C" NOT NULL,
+    request_hash text NOT NULL,
+    result text,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (tenant_id, principal, key)
+);
+CREATE INDEX idempotency_keys_by_age ON idempotency_keys (created_at);
+
+-- Definitions
+
+CREATE TABLE credentials (
+    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
+    name text COLLATE "C" NOT NULL,
+    record text NOT NULL,
+    ciphertext bytea NOT NULL,
+    PRIMARY KEY (tenant_id, name)
+);
+
+CREATE TABLE profiles (
+    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
+    key text COLLATE "C" NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, key)
+);
+
+CREATE TABLE skills (
+    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
+    id text COLLATE "C" NOT NULL,
+    source text COLLATE "C" NOT NULL,
+    version integer NOT NULL CHECK (version > 0),
+    digest text NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, id, source, version),
+    UNIQUE (tenant_id, id, source, digest)
+);
+
+CREATE TABLE agents (
+    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
+    id text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, id),
+    UNIQUE (tenant_id, name)
+);
+
+CREATE TABLE agent_versions (
+    tenant_id text COLLATE "C" NOT NULL,
+    agent_id text COLLATE "C" NOT NULL,
+    version integer NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, agent_id, version),
+    FOREIGN KEY (tenant_id, agent_id) REFERENCES agents
+);
+
+CREATE TABLE deployments (
+    tenant_id text COLLATE "C" NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    agent_id text COLLATE "C" NOT NULL,
+    profile_key text COLLATE "C" NOT NULL,
+    revision_id text COLLATE "C" NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, id),
+    UNIQUE (tenant_id, name),
+    FOREIGN KEY (tenant_id, agent_id) REFERENCES agents
+);
+
+-- A deployment with its Agent and bindings, as each change left it. Rows never change.
+CREATE TABLE deployment_revisions (
+    tenant_id text COLLATE "C" NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    deployment_id text COLLATE "C" NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, id),
+    FOREIGN KEY (tenant_id, deployment_id) REFERENCES deployments
+);
+
+CREATE TABLE bindings (
+    tenant_id text COLLATE "C" NOT NULL,
+    deployment_id text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, deployment_id, name),
+    FOREIGN KEY (tenant_id, deployment_id) REFERENCES deployments
+);
+
+CREATE TABLE budgets (
+    tenant_id text COLLATE "C" PRIMARY KEY REFERENCES tenants,
+    monthly_tokens bigint CHECK (monthly_tokens >= 0),
+    version integer NOT NULL
+);
+
+-- Sessions. Only commit_session writes these tables, a Session's rows together, so they go without
+-- foreign keys, each of which would lock its parent row on every insert.
+
+CREATE TABLE sessions (
+    tenant_id text COLLATE "C" NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    deployment_id text COLLATE "C" NOT NULL,
+    owner text COLLATE "C" NOT NULL,
+    metadata jsonb,
+    -- Every change appends an event, so this is also the Session's version.
+    last_seq bigint NOT NULL,
+    open_runs text[] COLLATE "C" NOT NULL,
+    transcript_from bigint NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, id)
+) WITH (fillfactor = 80);
+CREATE INDEX sessions_by_owner ON sessions (tenant_id, owner, id);
+
+CREATE TABLE events (
+    tenant_id text COLLATE "C" NOT NULL,
+    session_id text COLLATE "C" NOT NULL,
+    seq bigint NOT NULL,
+    -- Lets a writer whose answer was lost recognise its own commit.
+    commit_id bigint NOT NULL,
+    type text NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, session_id, seq)
+);
+
+CREATE TABLE transcript_entries (
+    tenant_id text COLLATE "C" NOT NULL,
+    session_id text COLLATE "C" NOT NULL,
+    position bigint NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, session_id, position)
+);
+
+CREATE TABLE runs (
+    tenant_id text COLLATE "C" NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    session_id text COLLATE "C" NOT NULL,
+    deployment_id text COLLATE "C" NOT NULL,
+    requester text COLLATE "C" NOT NULL,
+    status text NOT NULL
+        CHECK (status IN ('queued', 'running', 'waiting', 'completed', 'failed', 'canceled')),
+    metadata jsonb,
+    created_at timestamptz NOT NULL,
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, id)
+) WITH (fillfactor = 80);
+CREATE INDEX runs_by_session ON runs (tenant_id, session_id, id);
+CREATE INDEX runs_by_requester ON runs (tenant_id, deployment_id, requester, created_at);
+
+CREATE TABLE action_calls (
+    tenant_id text COLLATE "C" NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    session_id text COLLATE "C" NOT NULL,
+    run_id text COLLATE "C" NOT NULL,
+    deployment_id text COLLATE "C" NOT NULL,
+    principal text COLLATE "C" NOT NULL,
+    binding text NOT NULL,
+    action text NOT NULL,
+    status text NOT NULL CHECK (status IN (
+        'ready', 'waiting_for_approval', 'denied', 'running', 'succeeded', 'failed', 'canceled',
+        'compensating', 'compensated')),
+    is_observation boolean NOT NULL,
+    created_at timestamptz NOT NULL,
+    record text NOT NULL,
+    -- Apart from the record, so that policy can read many calls without their outputs.
+    output text,
+    PRIMARY KEY (tenant_id, id)
+) WITH (fillfactor = 80);
+CREATE INDEX action_calls_by_run ON action_calls (tenant_id, session_id, run_id);
+CREATE INDEX action_calls_by_principal ON action_calls (tenant_id, deployment_id, principal, created_at);
+
+CREATE TABLE approvals (
+    tenant_id text COLLATE "C" NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    session_id text COLLATE "C" NOT NULL,
+    run_id text COLLATE "C" NOT NULL,
+    deployment_id text COLLATE "C" NOT NULL,
+    status text NOT NULL CHECK (status IN (
+        'pending', 'approved', 'rejected', 'changes_requested', 'expired', 'canceled')),
+    record text NOT NULL,
+    PRIMARY KEY (tenant_id, id)
+);
+CREATE INDEX approvals_by_run ON approvals (tenant_id, session_id, run_id);
+CREATE INDEX approvals_pending ON approvals (tenant_id, id) WHERE status = 'pending';
+
+-- Tokens are appended here, so that no request updates a shared row, and the sweep rolls them up.
+CREATE TABLE usage_entries (
+    tenant_id text COLLATE "C" NOT NULL,
+    day date NOT NULL DEFAULT (now() AT TIME ZONE 'UTC')::date,
+    deployment_id text COLLATE "C" NOT NULL,
+    principal text COLLATE "C" NOT NULL,
+    tokens bigint NOT NULL
+);
+CREATE INDEX usage_entries_by_principal ON usage_entries (tenant_id, day, deployment_id, principal);
+
+-- A row with no deployment and no principal is the tenant's total for the day.
+CREATE TABLE usage_days (
+    tenant_id text COLLATE "C" NOT NULL,
+    deployment_id text COLLATE "C" NOT NULL,
+    principal text COLLATE "C" NOT NULL,
+    day date NOT NULL,
+    tokens bigint NOT NULL,
+    PRIMARY KEY (tenant_id, deployment_id, principal, day)
+);
+
+-- All background work. A Run's job has the Run's id, and is deleted when the Run ends.
+CREATE TABLE jobs (
+    tenant_id text COLLATE "C" NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    kind text NOT NULL,
+    due_at timestamptz NOT NULL,
+    -- Not indexed, so that renewing a lease is a heap-only update.
+    leased_until timestamptz,
+    epoch bigint NOT NULL DEFAULT 0,
+    -- Leases in a row that ran out with nothing committed.
+    losses integer NOT NULL DEFAULT 0,
+    PRIMARY KEY (tenant_id, id)
+) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
+CREATE INDEX jobs_by_due_time ON jobs (due_at);
+
+INSERT INTO jobs (tenant_id, id, kind, due_at) VALUES ('', 'sweep', 'sweep', now() + interval '1 minute');

@@ -1,0 +1,55 @@
+-- The hot reads. They are functions so that Postgres keeps their plans, which it cannot do for the
+-- unnamed statements that a transaction-mode pooler needs. Being STABLE, each sees one snapshot.
+-- Sequential scans are off because a plan made while the tables were empty would outlive that.
+
+-- What can change around a Session without changing the Session.
+CREATE FUNCTION load_deployment(tenant text, id_or_name text)
+RETURNS TABLE (revision_id text, profile text, tenant_disabled boolean, has_budget boolean, read_at timestamptz)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY
+    SELECT d.revision_id,
+        (SELECT p.record FROM profiles p WHERE p.tenant_id = tenant AND p.key = d.profile_key),
+        (SELECT t.disabled FROM tenants t WHERE t.id = tenant),
+        EXISTS (SELECT FROM budgets b WHERE b.tenant_id = tenant AND b.monthly_tokens IS NOT NULL),
+        statement_timestamp()
+    FROM deployments d WHERE d.tenant_id = tenant AND (d.id = id_or_name OR d.name = id_or_name);
+END $$;
+
+-- A Session's live state, found by its own id or by that of one of its Runs or approvals.
+CREATE FUNCTION load_session(tenant text, noun text, wanted text)
+RETURNS TABLE (
+    session_record text, run_records text[], call_records text[], call_outputs text[], approval_records text[],
+    entry_records text[], job_id text, job_epoch bigint, job_leased boolean,
+    revision_id text, profile text, tenant_disabled boolean, has_budget boolean, read_at timestamptz)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    s sessions;
+BEGIN
+    IF noun = 'run' THEN
+        SELECT session_id INTO wanted FROM runs WHERE tenant_id = tenant AND id = wanted;
+    ELSIF noun = 'approval' THEN
+        SELECT session_id INTO wanted FROM approvals WHERE tenant_id = tenant AND id = wanted;
+    END IF;
+    SELECT * INTO s FROM sessions WHERE tenant_id = tenant AND id = wanted;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    session_record := s.record;
+    run_records := ARRAY(
+        SELECT record FROM runs WHERE tenant_id = tenant AND session_id = s.id AND id = ANY (s.open_runs));
+    SELECT coalesce(array_agg(record ORDER BY created_at, id), '{}'),
+        coalesce(array_agg(coalesce(output, 'null') ORDER BY created_at, id), '{}')
+    INTO call_records, call_outputs
+    FROM action_calls WHERE tenant_id = tenant AND session_id = s.id AND run_id = ANY (s.open_runs);
+    approval_records := ARRAY(
+        SELECT record FROM approvals WHERE tenant_id = tenant AND session_id = s.id AND run_id = ANY (s.open_runs)
+        ORDER BY run_id, id);
+    entry_records := ARRAY(
+        SELECT record FROM transcript_entries
+        WHERE tenant_id = tenant AND session_id = s.id AND position >= s.transcript_from ORDER BY position);
+    SELECT id, epoch, leased_until IS NOT NULL INTO job_id, job_epoch, job_leased
+    FROM jobs WHERE tenant_id = tenant AND id = s.open_runs[1];
+    SELECT * INTO revision_id, profile, tenant_disabled, has_budget, read_at FROM load_deployment(tenant, s.deployment_id);
+    RETURN NEXT;
+END $$;

@@ -1,0 +1,113 @@
+//! Reads of action calls. `commit` writes them.
+
+use serde::Deserialize;
+use serde_json::Value;
+use tokio_postgres::Row;
+use utoipa::IntoParams;
+
+use super::database::{Sql, Stored, record};
+use super::select::{Order, Select};
+use crate::domain::access::Caller;
+use crate::domain::action_call::{ActionCall, CallStatus};
+use crate::domain::error::Result;
+use crate::domain::page::{Page, Paging};
+use crate::domain::setup::Setup;
+use crate::domain::{DateTime, json, limits};
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct CallFilter {
+    pub run: Option<String>,
+    pub session: Option<String>,
+    /// A deployment's id or name.
+    pub deployment: Option<String>,
+    #[param(inline)]
+    pub status: Option<CallStatus>,
+    pub binding: Option<String>,
+    pub action: Option<String>,
+}
+
+fn with_output(row: &Row) -> Result<ActionCall> {
+    let output = row.try_get::<_, Option<Stored<Value>>>(1)?.map_or(Value::Null, |stored| stored.0);
+    Ok(ActionCall { output, ..record(row, 0)? })
+}
+
+fn select(tenant: &str) -> Select {
+    Select::from("action_calls", tenant).columns("t.record, t.output")
+}
+
+pub async fn get(sql: &impl Sql, caller: &Caller, id: &str) -> Result<ActionCall> {
+    with_output(
+        &select(&caller.tenant).equal("id", Some(id)).visible_to(caller).row(sql, "action call", id).await?,
+    )
+}
+
+pub async fn in_session(sql: &impl Sql, tenant: &str, session: &str, id: &str) -> Result<ActionCall> {
+    with_output(
+        &select(tenant)
+            .equal("id", Some(id))
+            .equal("session_id", Some(session))
+            .row(sql, "action call", id)
+            .await?,
+    )
+}
+
+pub async fn list(
+    sql: &impl Sql,
+    caller: &Caller,
+    filter: CallFilter,
+    paging: &Paging,
+) -> Result<Page<ActionCall>> {
+    select(&caller.tenant)
+        .visible_to(caller)
+        .run(filter.run)
+        .equal("session_id", filter.session)
+        .deployment(filter.deployment)
+        .equal("status", filter.status.as_ref().map(json::word))
+        .equal("binding", filter.binding)
+        .equal("action", filter.action)
+        .page_of(sql, Order::Ascending("t.id"), paging, with_output)
+        .await
+}
+
+/// One past the limit, so that admission can tell that there are too many.
+const HISTORY_ROWS: i64 = limits::POLICY_HISTORY_CALLS as i64 + 1;
+
+/// The calls of a Session's other Runs that admission may look at, oldest first: all of them if
+/// `all`, and otherwise the evidence and each binding's latest observation. Only those have outputs.
+pub async fn earlier(
+    sql: &impl Sql,
+    tenant: &str,
+    session: &str,
+    except_runs: Vec<&str>,
+    setup: &Setup,
+    all: bool,
+) -> Result<Vec<ActionCall>> {
+    let query = "SELECT record, CASE WHEN needed THEN output END FROM (
+            SELECT record, output, created_at, id, status = 'succeeded' AND (action = ANY ($4) OR is_observation
+                AND 1 = row_number() OVER (PARTITION BY binding, status, is_observation ORDER BY created_at DESC, id DESC)
+            ) AS needed
+            FROM action_calls
+            WHERE tenant_id = $1 AND session_id = $2 AND run_id <> ALL ($3) AND status NOT IN ('denied', 'canceled')
+        ) c WHERE needed OR $5 ORDER BY created_at DESC, id DESC LIMIT $6";
+    let rows = sql
+        .rows(query, &[&tenant, &session, &except_runs, &setup.evidence_actions(), &all, &HISTORY_ROWS])
+        .await?;
+    rows.iter().rev().map(with_output).collect()
+}
+
+/// A principal's calls in a deployment's other Sessions, without outputs.
+pub async fn elsewhere(
+    sql: &impl Sql,
+    tenant: &str,
+    deployment: &str,
+    principal: &str,
+    except_session: &str,
+    since: DateTime,
+) -> Result<Vec<ActionCall>> {
+    let query = "SELECT record FROM action_calls
+        WHERE tenant_id = $1 AND deployment_id = $2 AND principal = $3 AND session_id <> $4 AND created_at >= $5
+            AND status NOT IN ('denied', 'canceled')
+        ORDER BY created_at LIMIT $6";
+    sql.records(query, &[&tenant, &deployment, &principal, &except_session, &since, &HISTORY_ROWS]).await
+}

@@ -1,0 +1,238 @@
+//! The pool, and the one way that statements are sent.
+//!
+//! Statements are unnamed and carry their parameter types: each takes one round trip, and works
+//! through a transaction-mode pooler.
+
+use std::future::Future;
+use std::time::Duration;
+
+use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
+use serde::de::DeserializeOwned;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::types::{FromSql, ToSql, Type};
+use tokio_postgres::{Client, Row};
+
+use super::clock::Moment;
+use super::connection::Target;
+use crate::domain::error::{Error, Result};
+use crate::domain::{DateTime, limits};
+
+/// A value that knows its SQL type.
+pub trait Param: Send + Sync {
+    fn typed(&self) -> (&(dyn ToSql + Sync), Type);
+}
+
+macro_rules! params {
+    ($($rust:ty => $sql:ident),* $(,)?) => {$(
+        impl Param for $rust {
+            fn typed(&self) -> (&(dyn ToSql + Sync), Type) {
+                (self, Type::$sql)
+            }
+        }
+    )*};
+}
+
+params! {
+    &str => TEXT, String => TEXT, Option<&str> => TEXT, Vec<String> => TEXT_ARRAY, Vec<&str> => TEXT_ARRAY,
+    bool => BOOL, i32 => INT4, i64 => INT8, Option<i64> => INT8, f64 => FLOAT8, Vec<u8> => BYTEA,
+    DateTime => TIMESTAMPTZ, serde_json::Value => JSONB,
+}
+
+/// A `record` column, read as the type that was stored in it.
+pub struct Stored<T>(pub T);
+
+impl<'a, T: DeserializeOwned> FromSql<'a> for Stored<T> {
+    fn from_sql(_: &Type, raw: &'a [u8]) -> Result<Self, Box<dyn std::error::Error + Sync + Send>> {
+        Ok(Self(serde_json::from_slice(raw)?))
+    }
+
+    fn accepts(sql: &Type) -> bool {
+        *sql == Type::TEXT
+    }
+}
+
+pub fn record<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
+    Ok(row.try_get::<_, Stored<T>>(column)?.0)
+}
+
+/// The pool, or an open transaction.
+pub trait Sql: Sync {
+    fn rows(&self, sql: &str, params: &[&dyn Param]) -> impl Future<Output = Result<Vec<Row>>> + Send;
+
+    fn execute(&self, sql: &str, params: &[&dyn Param]) -> impl Future<Output = Result<()>> + Send {
+        async { self.rows(sql, params).await.map(drop) }
+    }
+
+    fn row(&self, sql: &str, params: &[&dyn Param]) -> impl Future<Output = Result<Option<Row>>> + Send {
+        async { Ok(self.rows(sql, params).await?.into_iter().next()) }
+    }
+
+    fn one(&self, sql: &str, params: &[&dyn Param]) -> impl Future<Output = Result<Row>> + Send {
+        async { self.row(sql, params).await?.ok_or_else(|| Error::internal("a statement returned no row")) }
+    }
+
+    fn record<T: DeserializeOwned>(
+        &self,
+        sql: &str,
+        params: &[&dyn Param],
+    ) -> impl Future<Output = Result<Option<T>>> + Send {
+        async { self.row(sql, params).await?.map(|row| record(&row, 0)).transpose() }
+    }
+
+    fn records<T: DeserializeOwned>(
+        &self,
+        sql: &str,
+        params: &[&dyn Param],
+    ) -> impl Future<Output = Result<Vec<T>>> + Send {
+        async { self.rows(sql, params).await?.iter().map(|row| record(row, 0)).collect() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Database {
+    pool: Pool,
+    /// How long an open transaction may wait for a lock or sit idle.
+    patience: Duration,
+}
+
+impl Database {
+    pub fn new(target: &Target, connections: usize, lease: Duration) -> Result<Self> {
+        let pool = Pool::builder(Manager::new(target.config.clone(), target.tls.clone()))
+            .max_size(connections)
+            .wait_timeout(Some(limits::DATABASE_CONNECT_TIME))
+            .create_timeout(Some(limits::DATABASE_CONNECT_TIME))
+            .runtime(Runtime::Tokio1)
+            .build()
+            .map_err(|error| Error::internal(error.to_string()))?;
+        Ok(Self { pool, patience: (lease * 3 / 4).min(limits::STATEMENT_TIME * 3 / 4) })
+    }
+
+    /// Sends one statement, and says when. An error from Postgres itself is left to the caller.
+    pub(super) async fn send(
+        &self,
+        sql: &str,
+        params: &[&dyn Param],
+    ) -> Result<(Moment, Result<Vec<Row>, tokio_postgres::Error>)> {
+        let connection = self.pool.get().await?;
+        let sent = Moment::now();
+        match within_time(query(&connection, sql, params)).await {
+            Ok(answer) => Ok((sent, answer)),
+            Err(silence) => {
+                // Whatever it is stuck on, the next statement must not queue behind it.
+                drop(Object::take(connection));
+                Err(silence)
+            }
+        }
+    }
+
+    pub async fn begin(&self) -> Result<Transaction> {
+        let transaction = Transaction(Some(self.pool.get().await?));
+        let patience = self.patience.as_millis();
+        let begin = format!(
+            "BEGIN; SET LOCAL lock_timeout = {patience}; SET LOCAL idle_in_transaction_session_timeout = {patience}"
+        );
+        within_time(transaction.client()?.batch_execute(&begin)).await??;
+        Ok(transaction)
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        self.execute("SELECT", &[]).await
+    }
+}
+
+impl Sql for Database {
+    async fn rows(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>> {
+        Ok(self.send(sql, params).await?.1?)
+    }
+}
+
+/// Rolls back unless it is committed.
+pub struct Transaction(Option<Object>);
+
+impl Transaction {
+    fn client(&self) -> Result<&Object> {
+        self.0.as_ref().ok_or_else(|| Error::internal("the transaction has ended"))
+    }
+
+    /// Makes other changes to the tenant's records of this kind wait, and returns the time.
+    pub async fn lock(&self, tenant: &str, noun: &str) -> Result<DateTime> {
+        let query = "SELECT clock_timestamp() FROM pg_advisory_xact_lock(hashtextextended($1, 0))";
+        Ok(self.one(query, &[&format!("{tenant}/{noun}")]).await?.try_get(0)?)
+    }
+
+    pub async fn commit(mut self) -> Result<()> {
+        within_time(self.client()?.batch_execute("COMMIT")).await??;
+        self.0 = None;
+        Ok(())
+    }
+}
+
+impl Sql for Transaction {
+    async fn rows(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>> {
+        Ok(within_time(query(self.client()?, sql, params)).await??)
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        if let Some(connection) = self.0.take() {
+            tokio::spawn(async move {
+                if !matches!(within_time(connection.batch_execute("ROLLBACK")).await, Ok(Ok(()))) {
+                    drop(Object::take(connection));
+                }
+            });
+        }
+    }
+}
+
+async fn query(client: &Client, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, tokio_postgres::Error> {
+    let typed: Vec<_> = params.iter().map(|param| param.typed()).collect();
+    client.query_typed(sql, &typed).await
+}
+
+async fn within_time<T>(work: impl Future<Output = T>) -> Result<T> {
+    tokio::time::timeout(limits::STATEMENT_TIME, work)
+        .await
+        .map_err(|_| Error::unavailable("the database did not answer in time"))
+}
+
+/// An error with its sources, which is where tokio-postgres keeps the useful part.
+pub fn cause(error: &dyn std::error::Error) -> String {
+    std::iter::successors(Some(error), |error| error.source())
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
+}
+
+impl From<tokio_postgres::Error> for Error {
+    fn from(error: tokio_postgres::Error) -> Self {
+        let Some(database) = error.as_db_error() else {
+            let lost = error.is_closed()
+                || std::error::Error::source(&error).is_some_and(|source| source.is::<std::io::Error>());
+            return if lost { Self::unavailable(cause(&error)) } else { Self::internal(cause(&error)) };
+        };
+        // Not the detail, which can quote a whole row.
+        let message = format!("{} ({})", database.message(), database.code().code());
+        match database.code() {
+            &SqlState::CHARACTER_NOT_IN_REPERTOIRE | &SqlState::UNTRANSLATABLE_CHARACTER => {
+                Self::malformed("A name, id or filter must not contain the NUL character.")
+            }
+            code if ["08", "25", "40", "53", "55", "57"]
+                .iter()
+                .any(|class| code.code().starts_with(class)) =>
+            {
+                Self::unavailable(message)
+            }
+            _ => Self::internal(message),
+        }
+    }
+}
+
+impl From<PoolError> for Error {
+    fn from(error: PoolError) -> Self {
+        match error {
+            PoolError::Backend(error) => Self::unavailable(cause(&error)),
+            other => Self::unavailable(other.to_string()),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Deployments, and the revision that each change leaves.
+
+use super::database::Sql;
+use super::select::{Order, Select};
+use crate::domain::access::Caller;
+use crate::domain::deployment::Deployment;
+use crate::domain::error::{Error, Result};
+use crate::domain::json;
+use crate::domain::page::{Page, Paging};
+use crate::domain::setup::Revision;
+
+pub async fn find(sql: &impl Sql, tenant: &str, id_or_name: &str) -> Result<Option<Deployment>> {
+    sql.record(
+        "SELECT record FROM deployments WHERE tenant_id = $1 AND $2 IN (id, name)",
+        &[&tenant, &id_or_name],
+    )
+    .await
+}
+
+pub async fn get(sql: &impl Sql, caller: &Caller, id_or_name: &str) -> Result<Deployment> {
+    let deployment = find(sql, &caller.tenant, id_or_name)
+        .await?
+        .ok_or_else(|| Error::missing("deployment", id_or_name))?;
+    caller.check_reaches(&deployment.id)?;
+    Ok(deployment)
+}
+
+pub async fn list(
+    sql: &impl Sql,
+    caller: &Caller,
+    name: Option<String>,
+    agent: Option<String>,
+    paging: &Paging,
+) -> Result<Page<Deployment>> {
+    Select::from("deployments", &caller.tenant)
+        .filter("t.id = ANY (?)", caller.deployments.clone())
+        .equal("name", name)
+        .filter("t.agent_id = (SELECT id FROM agents WHERE tenant_id = $1 AND ? IN (id, name))", agent)
+        .page(sql, Order::Ascending("t.id"), paging)
+        .await
+}
+
+/// Saves the deployment, and makes this revision its current one.
+pub async fn publish(sql: &impl Sql, tenant: &str, revision: &Revision) -> Result<()> {
+    let (deployment, profile_key) = (&revision.deployment, &revision.agent.model_routing_profile_key);
+    sql.execute(
+        "WITH current AS (
+            INSERT INTO deployments (tenant_id, id, name, agent_id, profile_key, revision_id, record)
+            VALUES ($1, $2, $3, $4, $5, $6, $7)
+            ON CONFLICT (tenant_id, id) DO UPDATE SET name = excluded.name, profile_key = excluded.profile_key,
+                revision_id = excluded.revision_id, record = excluded.record)
+         INSERT INTO deployment_revisions (tenant_id, id, deployment_id, record) VALUES ($1, $6, $2, $8)",
+        &[&tenant, &deployment.id, &deployment.name, &deployment.agent, profile_key, &revision.id, &json::text(deployment), &json::text(revision)],
+    )
+    .await
+}
+
+pub async fn revision(sql: &impl Sql, tenant: &str, id: &str) -> Result<Revision> {
+    Select::from("deployment_revisions", tenant).equal("id", Some(id)).record(sql, "revision", id).await
+}

@@ -1,0 +1,35 @@
+//! Reads of a Session's events. `commit` writes them.
+
+use super::database::Sql;
+use crate::domain::error::Result;
+use crate::domain::event::Event;
+use crate::domain::page::{Page, Paging};
+
+pub async fn after(
+    sql: &impl Sql,
+    tenant: &str,
+    session: &str,
+    seq: i64,
+    kind: Option<&str>,
+    most: usize,
+) -> Result<Vec<Event>> {
+    let query = "SELECT record FROM events WHERE tenant_id = $1 AND session_id = $2 AND seq > $3
+        AND type = coalesce($4, type) ORDER BY seq LIMIT $5";
+    sql.records(query, &[&tenant, &session, &seq, &kind, &(most as i64)]).await
+}
+
+pub async fn list(
+    sql: &impl Sql,
+    tenant: &str,
+    session: &str,
+    kind: Option<&str>,
+    paging: &Paging,
+) -> Result<Page<Event>> {
+    let seq =
+        paging.position()?.map_or(Ok(0), |position| position.parse()).map_err(|_| Paging::bad_cursor())?;
+    let mut data = after(sql, tenant, session, seq, kind, paging.size() + 1).await?;
+    let more = data.len() > paging.size();
+    data.truncate(paging.size());
+    let next_cursor = data.last().filter(|_| more).map(|last| Paging::cursor_after(&last.seq.to_string()));
+    Ok(Page { data, next_cursor })
+}

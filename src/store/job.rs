@@ -1,0 +1,79 @@
+//! The job queue. Every time here is the database's.
+
+use std::time::Duration;
+
+use super::database::Sql;
+use crate::domain::error::Result;
+
+/// The right to work on one job, until another claim raises its epoch.
+#[derive(Debug, Clone)]
+pub struct Lease {
+    pub tenant: String,
+    pub id: String,
+    pub epoch: i64,
+}
+
+#[derive(Debug)]
+pub struct Job {
+    pub lease: Lease,
+    pub kind: String,
+    /// How many workers in a row were lost on it with nothing committed.
+    pub losses: i32,
+}
+
+/// Claims due jobs of the kinds that this release knows. It touches only `jobs`.
+pub async fn claim(sql: &impl Sql, kinds: Vec<&str>, most: usize, lease: Duration) -> Result<Vec<Job>> {
+    let query =
+        "UPDATE jobs SET epoch = epoch + 1, leased_until = clock_timestamp() + make_interval(secs => $3),
+            losses = losses + (leased_until IS NOT NULL)::integer
+        WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM jobs
+            WHERE due_at <= now() AND (leased_until IS NULL OR leased_until < now()) AND kind = ANY ($1)
+            ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED))
+        RETURNING tenant_id, id, epoch, kind, losses";
+    let rows = sql.rows(query, &[&kinds, &(most as i64), &lease.as_secs_f64()]).await?;
+    let jobs = rows.iter().map(|row| {
+        let lease = Lease { tenant: row.try_get(0)?, id: row.try_get(1)?, epoch: row.try_get(2)? };
+        Ok(Job { lease, kind: row.try_get(3)?, losses: row.try_get(4)? })
+    });
+    jobs.collect()
+}
+
+/// How long until the next job that nobody holds is due.
+pub async fn next_due(sql: &impl Sql, kinds: Vec<&str>) -> Result<Option<Duration>> {
+    let query = "SELECT greatest(extract(epoch FROM due_at - clock_timestamp()), 0)::float8 FROM jobs
+        WHERE leased_until IS NULL AND kind = ANY ($1) ORDER BY due_at LIMIT 1";
+    let seconds = sql.row(query, &[&kinds]).await?.map(|row| row.try_get(0)).transpose()?;
+    Ok(seconds.map(Duration::from_secs_f64))
+}
+
+/// Returns whether the lease is still ours.
+pub async fn renew(sql: &impl Sql, lease: &Lease, time: Duration) -> Result<bool> {
+    let query = "UPDATE jobs SET leased_until = clock_timestamp() + make_interval(secs => $4)
+        WHERE tenant_id = $1 AND id = $2 AND epoch = $3 AND leased_until IS NOT NULL RETURNING id";
+    Ok(sql.row(query, &[&lease.tenant, &lease.id, &lease.epoch, &time.as_secs_f64()]).await?.is_some())
+}
+
+/// Gives the lease back, with the job due after `delay`.
+pub async fn release(sql: &impl Sql, lease: &Lease, delay: Duration) -> Result<()> {
+    let query = "UPDATE jobs SET leased_until = NULL, losses = 0, due_at = now() + make_interval(secs => $4)
+        WHERE tenant_id = $1 AND id = $2 AND epoch = $3 AND leased_until IS NOT NULL";
+    sql.execute(query, &[&lease.tenant, &lease.id, &lease.epoch, &delay.as_secs_f64()]).await
+}
+
+pub async fn delete(sql: &impl Sql, lease: &Lease) -> Result<()> {
+    sql.execute(
+        "DELETE FROM jobs WHERE tenant_id = $1 AND id = $2 AND epoch = $3",
+        &[&lease.tenant, &lease.id, &lease.epoch],
+    )
+    .await
+}
+
+/// Makes due the Runs that a pause held up. One that this misses looks again by itself.
+pub async fn wake_deployment(sql: &impl Sql, tenant: &str, deployment: &str) -> Result<()> {
+    let query = "UPDATE jobs SET due_at = now() WHERE ctid = ANY (ARRAY(
+        SELECT j.ctid FROM jobs j JOIN runs r USING (tenant_id, id)
+        WHERE j.tenant_id = $1 AND j.due_at > now() AND r.deployment_id = $2 AND r.status <> 'waiting'
+        FOR UPDATE OF j SKIP LOCKED))";
+    sql.execute(query, &[&tenant, &deployment]).await
+}

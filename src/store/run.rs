@@ -1,0 +1,56 @@
+//! Reads of Runs. `commit` writes them.
+
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::database::Sql;
+use super::select::{Order, Select};
+use crate::domain::access::Caller;
+use crate::domain::error::Result;
+use crate::domain::json;
+use crate::domain::names::Metadata;
+use crate::domain::page::{Page, Paging};
+use crate::domain::run::{Run, RunRecord, RunStatus};
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct RunFilter {
+    pub session: Option<String>,
+    /// A deployment's id or name.
+    pub deployment: Option<String>,
+    pub status: Option<RunStatus>,
+    pub requester: Option<String>,
+}
+
+pub async fn get(sql: &impl Sql, caller: &Caller, id: &str) -> Result<Run> {
+    let select = Select::from("runs", &caller.tenant).equal("id", Some(id)).visible_to(caller);
+    Ok(select.record::<RunRecord>(sql, "Run", id).await?.run)
+}
+
+/// For a caller whose access is already settled.
+pub async fn by_ids(sql: &impl Sql, tenant: &str, ids: Vec<&str>) -> Result<Vec<Run>> {
+    let query = "SELECT record FROM runs WHERE tenant_id = $1 AND id = ANY ($2) ORDER BY id";
+    Ok(sql
+        .records::<RunRecord>(query, &[&tenant, &ids])
+        .await?
+        .into_iter()
+        .map(|record| record.run)
+        .collect())
+}
+
+pub async fn list(
+    sql: &impl Sql,
+    caller: &Caller,
+    filter: RunFilter,
+    metadata: &Metadata,
+    paging: &Paging,
+) -> Result<Page<Run>> {
+    let select = Select::from("runs", &caller.tenant)
+        .visible_to(caller)
+        .equal("session_id", filter.session)
+        .deployment(filter.deployment)
+        .equal("status", filter.status.as_ref().map(json::word))
+        .equal("requester", filter.requester)
+        .metadata(metadata);
+    Ok(select.page::<RunRecord>(sql, Order::Descending("t.id"), paging).await?.map(|record| record.run))
+}

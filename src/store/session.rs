@@ -1,0 +1,163 @@
+//! Reads of Sessions, and the one statement that loads a Session's live state.
+
+use serde::Deserialize;
+use serde_json::Value;
+use tokio_postgres::Row;
+use utoipa::IntoParams;
+
+use super::clock::{Clock, Moment};
+use super::database::{Database, Sql, Stored, record};
+use super::select::{Order, Select};
+use crate::domain::access::Caller;
+use crate::domain::action_call::ActionCall;
+use crate::domain::approval::Approval;
+use crate::domain::error::{Error, Result};
+use crate::domain::names::Metadata;
+use crate::domain::page::{Page, Paging};
+use crate::domain::profile::Profile;
+use crate::domain::run::RunRecord;
+use crate::domain::session::{Session, SessionRecord};
+use crate::domain::transcript::Entry;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SessionFilter {
+    /// A deployment's id or name.
+    pub deployment: Option<String>,
+    pub owner: Option<String>,
+}
+
+pub async fn get(sql: &impl Sql, caller: &Caller, id: &str) -> Result<Session> {
+    let select = Select::from("sessions", &caller.tenant).equal("id", Some(id)).visible_to(caller);
+    Ok(select.record::<SessionRecord>(sql, "Session", id).await?.session)
+}
+
+pub async fn list(
+    sql: &impl Sql,
+    caller: &Caller,
+    filter: SessionFilter,
+    metadata: &Metadata,
+    paging: &Paging,
+) -> Result<Page<Session>> {
+    let select = Select::from("sessions", &caller.tenant)
+        .visible_to(caller)
+        .deployment(filter.deployment)
+        .equal("owner", filter.owner)
+        .metadata(metadata);
+    Ok(select
+        .page::<SessionRecord>(sql, Order::Descending("t.id"), paging)
+        .await?
+        .map(|record| record.session))
+}
+
+/// How far each of these Sessions has got.
+pub async fn last_seqs(sql: &impl Sql, tenants: Vec<String>, ids: Vec<String>) -> Result<Vec<(String, i64)>> {
+    let query = "SELECT id, last_seq FROM unnest($1, $2) AS watched (tenant_id, id) JOIN sessions USING (tenant_id, id)";
+    sql.rows(query, &[&tenants, &ids])
+        .await?
+        .iter()
+        .map(|row| Ok((row.try_get(0)?, row.try_get(1)?)))
+        .collect()
+}
+
+/// The mutable things around a Session, as of one statement.
+pub struct Around {
+    pub revision: String,
+    pub profile: Option<Profile>,
+    pub tenant_disabled: bool,
+    pub has_budget: bool,
+    pub clock: Clock,
+}
+
+/// The active Run's job.
+#[derive(Debug, Clone)]
+pub struct JobState {
+    pub id: String,
+    pub epoch: i64,
+    pub leased: bool,
+}
+
+pub struct Loaded {
+    pub around: Around,
+    pub record: SessionRecord,
+    pub runs: Vec<RunRecord>,
+    pub calls: Vec<ActionCall>,
+    pub approvals: Vec<Approval>,
+    pub transcript: Vec<Entry>,
+    pub job: Option<JobState>,
+}
+
+/// How to find a Session.
+#[derive(Debug, Clone, Copy)]
+pub enum Locator<'a> {
+    Session(&'a str),
+    Run(&'a str),
+    Approval(&'a str),
+}
+
+impl Locator<'_> {
+    pub fn missing(self) -> Error {
+        match self {
+            Self::Session(id) => Error::missing("Session", id),
+            Self::Run(id) => Error::missing("Run", id),
+            Self::Approval(id) => Error::missing("approval", id),
+        }
+    }
+}
+
+fn around(row: &Row, asked: Moment) -> Result<Around> {
+    Ok(Around {
+        revision: row.try_get("revision_id")?,
+        profile: row.try_get::<_, Option<Stored<Profile>>>("profile")?.map(|stored| stored.0),
+        tenant_disabled: row.try_get("tenant_disabled")?,
+        has_budget: row.try_get("has_budget")?,
+        clock: Clock { read_at: row.try_get("read_at")?, asked },
+    })
+}
+
+/// What a Session about to open in this deployment would have around it.
+pub async fn around_deployment(
+    database: &Database,
+    tenant: &str,
+    id_or_name: &str,
+) -> Result<Option<Around>> {
+    let (asked, rows) =
+        database.send("SELECT * FROM load_deployment($1, $2)", &[&tenant, &id_or_name]).await?;
+    rows?.first().map(|row| around(row, asked)).transpose()
+}
+
+pub async fn load(database: &Database, tenant: &str, locator: Locator<'_>) -> Result<Option<Loaded>> {
+    let (noun, id) = match locator {
+        Locator::Session(id) => ("session", id),
+        Locator::Run(id) => ("run", id),
+        Locator::Approval(id) => ("approval", id),
+    };
+    let (asked, rows) =
+        database.send("SELECT * FROM load_session($1, $2, $3)", &[&tenant, &noun, &id]).await?;
+    let Some(row) = rows?.pop() else { return Ok(None) };
+    fn many<T: serde::de::DeserializeOwned>(row: &Row, column: &str) -> Result<Vec<T>> {
+        Ok(row.try_get::<_, Vec<Stored<T>>>(column)?.into_iter().map(|stored| stored.0).collect())
+    }
+    let mut runs: Vec<RunRecord> = many(&row, "run_records")?;
+    runs.sort_by_key(|record| record.progress.position);
+    let outputs: Vec<Value> = many(&row, "call_outputs")?;
+    let calls = many(&row, "call_records")?
+        .into_iter()
+        .zip(outputs)
+        .map(|(call, output)| ActionCall { output, ..call });
+    let job = match row.try_get::<_, Option<String>>("job_id")? {
+        Some(id) => {
+            Some(JobState { id, epoch: row.try_get("job_epoch")?, leased: row.try_get("job_leased")? })
+        }
+        None => None,
+    };
+    Ok(Some(Loaded {
+        around: around(&row, asked)?,
+        record: record(&row, 0)?,
+        runs,
+        calls: calls.collect(),
+        approvals: many(&row, "approval_records")?,
+        transcript: many(&row, "entry_records")?,
+        job,
+    }))
+}

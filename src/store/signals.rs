@@ -1,0 +1,205 @@
+//! Wakes whoever waits for a Session or a job, in this process or another.
+//!
+//! A signal only says "look again". Polls cover any that are lost.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use tokio::sync::{Notify, watch};
+
+use super::database::{Database, Sql};
+use super::session;
+use crate::domain::limits;
+use crate::domain::run::Run;
+
+pub(super) const CHANNEL: &str = "countersign";
+/// Each process greets the others this often, and hearing itself proves that LISTEN works.
+pub(super) const HELLO_INTERVAL: Duration = Duration::from_secs(10);
+const HELLO_LIFE: Duration = Duration::from_secs(25);
+/// Keeps a payload under Postgres's 8,000 bytes.
+const WORDS_PER_NOTIFICATION: usize = 120;
+
+/// How far a Session has got.
+#[derive(Clone, Default)]
+pub struct Progress {
+    pub seq: i64,
+    /// The Runs that this process changed in that commit, which saves their waiters a read.
+    pub runs: Arc<[Run]>,
+}
+
+pub struct Signals {
+    process: String,
+    inner: Mutex<Inner>,
+    outbox_filled: Notify,
+    /// A job may be due.
+    pub jobs: Notify,
+}
+
+#[derive(Default)]
+struct Inner {
+    /// By Session id, with the tenant.
+    watched: HashMap<String, (String, watch::Sender<Progress>)>,
+    outbox: Vec<String>,
+    heard_self: Option<Instant>,
+    heard_other: Option<Instant>,
+}
+
+fn recent(heard: Option<Instant>) -> bool {
+    heard.is_some_and(|at| at.elapsed() < HELLO_LIFE)
+}
+
+impl Signals {
+    pub fn new() -> Arc<Self> {
+        let process = format!("{:x}", rand::random::<u64>());
+        Arc::new(Self { process, inner: Mutex::default(), outbox_filled: Notify::new(), jobs: Notify::new() })
+    }
+
+    fn inner(&self) -> MutexGuard<'_, Inner> {
+        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Start watching before reading, so that nothing falls between the two.
+    pub fn watch(self: &Arc<Self>, tenant: &str, session: &str) -> Watch {
+        let mut inner = self.inner();
+        let (_, sender) =
+            inner.watched.entry(session.into()).or_insert_with(|| (tenant.into(), watch::Sender::default()));
+        Watch { receiver: sender.subscribe(), signals: self.clone(), session: session.into() }
+    }
+
+    /// Call after the commit: a notification inside it would serialise every commit in the cluster.
+    pub fn session_changed(&self, session: &str, progress: Progress) {
+        self.tell_others(format!("{session}:{}", progress.seq));
+        self.advance(session, progress);
+    }
+
+    pub fn job_due(&self, here: bool) {
+        if here {
+            self.jobs.notify_one();
+        } else {
+            self.tell_others("job".into());
+        }
+    }
+
+    pub fn poll_interval(&self) -> Duration {
+        if recent(self.inner().heard_self) { limits::POLL_INTERVAL } else { limits::BRISK_POLL_INTERVAL }
+    }
+
+    fn advance(&self, session: &str, progress: Progress) {
+        if let Some((_, sender)) = self.inner().watched.get(session) {
+            sender.send_if_modified(|known| {
+                let newer = progress.seq > known.seq;
+                if newer {
+                    *known = progress;
+                }
+                newer
+            });
+        }
+    }
+
+    fn tell_others(&self, word: String) {
+        let inner = self.inner();
+        let alone = recent(inner.heard_self) && !recent(inner.heard_other);
+        drop(inner);
+        if !alone {
+            self.post(word);
+        }
+    }
+
+    pub(super) fn post(&self, word: String) {
+        self.inner().outbox.push(word);
+        self.outbox_filled.notify_one();
+    }
+
+    pub(super) fn listener_lost(&self) {
+        self.inner().heard_self = None;
+    }
+
+    /// Takes in a notification: the sender, then its words.
+    pub(super) fn hear(&self, payload: &str) {
+        let mut words = payload.split(' ');
+        if words.next() == Some(&self.process) {
+            self.inner().heard_self = Some(Instant::now());
+            return;
+        }
+        self.inner().heard_other = Some(Instant::now());
+        for word in words {
+            match word.split_once(':') {
+                Some((session, seq)) => {
+                    self.advance(session, Progress { seq: seq.parse().unwrap_or(0), ..Progress::default() })
+                }
+                None if word == "job" => self.jobs.notify_one(),
+                None if word == "new" => self.post("hello".into()),
+                None => {}
+            }
+        }
+    }
+
+    /// Sends what has gathered in the outbox, one statement at a time, which coalesces under load.
+    pub async fn send_notifications(&self, database: &Database) {
+        loop {
+            self.outbox_filled.notified().await;
+            self.flush(database).await;
+        }
+    }
+
+    pub async fn flush(&self, database: &Database) {
+        let mut words = std::mem::take(&mut self.inner().outbox);
+        words.sort();
+        words.dedup();
+        let payloads: Vec<_> = words
+            .chunks(WORDS_PER_NOTIFICATION)
+            .map(|words| format!("{} {}", self.process, words.join(" ")))
+            .collect();
+        if !payloads.is_empty()
+            && let Err(error) = database
+                .execute("SELECT pg_notify($1, payload) FROM unnest($2) payload", &[&CHANNEL, &payloads])
+                .await
+        {
+            tracing::debug!(%error, "a notification was lost");
+        }
+    }
+
+    /// Looks at every watched Session in one statement, however many waiters there are.
+    pub async fn poll_sessions(&self, database: &Database) {
+        loop {
+            tokio::time::sleep(self.poll_interval()).await;
+            let (ids, tenants): (Vec<_>, Vec<_>) =
+                self.inner().watched.iter().map(|(id, (tenant, _))| (id.clone(), tenant.clone())).unzip();
+            if !ids.is_empty() {
+                for (session, seq) in session::last_seqs(database, tenants, ids).await.unwrap_or_default() {
+                    self.advance(&session, Progress { seq, ..Progress::default() });
+                }
+            }
+        }
+    }
+}
+
+pub struct Watch {
+    receiver: watch::Receiver<Progress>,
+    signals: Arc<Signals>,
+    session: String,
+}
+
+impl Watch {
+    /// Waits until the Session is known to be past `seq`.
+    pub async fn past(&mut self, seq: i64) -> Progress {
+        let progress =
+            self.receiver.wait_for(|progress| progress.seq > seq).await.map(|progress| progress.clone());
+        match progress {
+            Ok(progress) => progress,
+            Err(_) => std::future::pending().await,
+        }
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        let mut inner = self.signals.inner();
+        // Our receiver goes while the lock is held, so that the last two to leave cannot miss each other.
+        self.receiver = watch::Sender::default().subscribe();
+        if inner.watched.get(&self.session).is_some_and(|(_, sender)| sender.receiver_count() == 0) {
+            inner.watched.remove(&self.session);
+        }
+    }
+}

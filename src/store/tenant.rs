@@ -1,0 +1,16 @@
+//! Tenants.
+
+use super::database::Sql;
+use crate::domain::error::Result;
+
+pub async fn ensure(sql: &impl Sql, name: &str) -> Result<()> {
+    sql.execute("INSERT INTO tenants (id) VALUES ($1) ON CONFLICT DO NOTHING", &[&name]).await
+}
+
+/// Returns whether the tenant exists.
+pub async fn set_disabled(sql: &impl Sql, name: &str, disabled: bool) -> Result<bool> {
+    Ok(sql
+        .row("UPDATE tenants SET disabled = $2 WHERE id = $1 RETURNING id", &[&name, &disabled])
+        .await?
+        .is_some())
+}
