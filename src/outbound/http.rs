@@ -1,0 +1,125 @@
+//! The guarded HTTP client, which every address that a tenant or a model chose goes through.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::header::HeaderMap;
+use reqwest::{Client, Method, RequestBuilder, StatusCode};
+use url::{Host, Url};
+
+use crate::domain::address::Network;
+use crate::domain::limits;
+
+/// Shorter than the keep-alive of common servers. A write sent on a connection that the other end
+/// is just closing would have an unknown outcome.
+const IDLE_CONNECTION_TIME: Duration = Duration::from_millis(1500);
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum SendError {
+    #[error("{0} is a private or loopback address, and the operator has not set --allow-private-network")]
+    Refused(String),
+    /// Nothing was sent.
+    #[error("could not connect: {0}")]
+    Unreachable(String),
+    #[error("no answer came in time")]
+    TimedOut,
+    #[error("the connection broke: {0}")]
+    Broken(String),
+}
+
+pub struct Received {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    /// Why the body stops early, if it does for a reason other than its size.
+    pub interrupted: Option<SendError>,
+}
+
+pub struct Http {
+    client: Client,
+    network: Network,
+}
+
+impl Http {
+    pub fn new(network: Network) -> reqwest::Result<Self> {
+        let client = Client::builder()
+            .user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")))
+            .dns_resolver(Arc::new(GuardedResolver(network)))
+            // A proxy would resolve names itself, out of the guard's sight.
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .connect_timeout(limits::CONNECT_TIME)
+            .pool_idle_timeout(IDLE_CONNECTION_TIME)
+            .build()?;
+        Ok(Self { client, network })
+    }
+
+    /// Sends once, and reads the body until it passes `most_bytes`.
+    pub async fn send(
+        &self,
+        method: Method,
+        url: Url,
+        timeout: Duration,
+        most_bytes: usize,
+        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Received, SendError> {
+        // An address written out in the URL never reaches the resolver.
+        let literal = match url.host() {
+            Some(Host::Ipv4(address)) => Some(address.into()),
+            Some(Host::Ipv6(address)) => Some(address.into()),
+            _ => None,
+        };
+        if let Some(address) = literal.filter(|address| !self.network.allows(*address)) {
+            return Err(SendError::Refused(address.to_string()));
+        }
+        let mut response = complete(self.client.request(method, url).timeout(timeout)).send().await?;
+        let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
+        let mut received = Received { status, headers, body: Vec::new(), interrupted: None };
+        while received.body.len() <= most_bytes && received.interrupted.is_none() {
+            match response.chunk().await {
+                Ok(Some(chunk)) => received.body.extend_from_slice(&chunk),
+                Ok(None) => break,
+                Err(error) => received.interrupted = Some(error.into()),
+            }
+        }
+        Ok(received)
+    }
+}
+
+/// Checks the very addresses that will be dialled, so a name cannot change between check and use.
+struct GuardedResolver(Network);
+
+impl Resolve for GuardedResolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        let network = self.0;
+        Box::pin(async move {
+            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
+            let allowed: Vec<_> = found.filter(|address| network.allows(address.ip())).collect();
+            if allowed.is_empty() {
+                return Err(SendError::Refused(name.as_str().into()).into());
+            }
+            Ok(Box::new(allowed.into_iter()) as Addrs)
+        })
+    }
+}
+
+impl From<reqwest::Error> for SendError {
+    fn from(error: reqwest::Error) -> Self {
+        // The URL may hold a secret in its query.
+        let error = error.without_url();
+        let causes = || std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
+        if let Some(refused) = causes().find_map(|cause| cause.downcast_ref::<Self>()) {
+            return refused.clone();
+        }
+        let root_cause = causes().last().map(ToString::to_string).unwrap_or_default();
+        if error.is_connect() || error.is_builder() {
+            Self::Unreachable(root_cause)
+        } else if error.is_timeout() {
+            Self::TimedOut
+        } else {
+            Self::Broken(root_cause)
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Everything that leaves the process, other than SQL.
+
+pub mod action;
+pub mod http;
+pub mod model;
+pub mod vault;

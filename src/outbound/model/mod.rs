@@ -1,0 +1,226 @@
+//! Model calls. Each provider's wire format is a `Wire`; the rest is shared.
+//!
+//! The adapters are our own because a provider's message must go back to it with every opaque field.
+
+mod anthropic;
+mod errors;
+mod gemini;
+mod history;
+mod openai_chat;
+mod openai_responses;
+
+use reqwest::Method;
+use reqwest::header::CONTENT_TYPE;
+use serde_json::Value;
+use url::Url;
+
+use super::action::sensitive;
+use super::http::{Http, Received};
+use super::vault::Keyring;
+use crate::domain::names::new_id;
+use crate::domain::profile::{Model, Provider};
+use crate::domain::prompt::Prompt;
+use crate::domain::transcript::{Answer, Assistant, Entry, ModelError, Original, ToolCall, Unusable};
+use crate::domain::usage::Usage;
+use crate::domain::{arguments, json, limits};
+
+pub struct Request<'a> {
+    pub model: &'a Model,
+    pub prompt: &'a Prompt,
+    pub transcript: &'a [Entry],
+}
+
+trait Wire: Sync {
+    /// What follows the API's root.
+    fn path(&self, model: &Model) -> String;
+    /// The header that carries the API key, and what goes before the key.
+    fn key_header(&self) -> (&'static str, &'static str) {
+        ("authorization", "Bearer ")
+    }
+    fn headers(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+    fn body(&self, request: &Request) -> Value;
+    /// Puts a stream's events together as the answer that would have come whole. None if it broke off.
+    fn assemble(&self, events: Vec<Value>) -> Option<Value>;
+    /// None if the answer is not of this format.
+    fn read(&self, answer: Value) -> Option<Reply>;
+}
+
+#[derive(Default)]
+struct Reply {
+    /// The provider's own form, ready to be replayed.
+    message: Value,
+    text: String,
+    calls: Vec<ToolCall>,
+    usage: Usage,
+    cut_short: Option<String>,
+}
+
+fn wire(provider: Provider) -> &'static dyn Wire {
+    match provider {
+        Provider::Anthropic => &anthropic::Anthropic,
+        Provider::OpenaiResponses => &openai_responses::OpenaiResponses,
+        Provider::OpenaiChat => &openai_chat::OpenaiChat,
+        Provider::Gemini => &gemini::Gemini,
+    }
+}
+
+pub async fn call(http: &Http, keyring: &Keyring, request: &Request<'_>) -> Result<Answer, ModelError> {
+    let (model, scrubber) = (request.model, &keyring.scrubber);
+    let received = send(http, keyring, request).await?;
+    let text = String::from_utf8_lossy(&received.body);
+    if !received.status.is_success() {
+        return Err(errors::from_status(&received, &scrubber.text_up_to(&text, limits::ERROR_BODY_BYTES)));
+    }
+    let streamed = received
+        .headers
+        .get(CONTENT_TYPE)
+        .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
+    let parsed = if streamed { event_data(&text) } else { json::parse_lossy(&text).into_iter().collect() };
+    let altered = parsed.iter().any(|(_, altered)| *altered);
+    let mut values: Vec<Value> = parsed.into_iter().map(|(value, _)| value).collect();
+    if let Some(error) = values.iter().find_map(errors::reported_in) {
+        return Err(errors::from_report(&scrubber.text_up_to(&error, limits::ERROR_BODY_BYTES)));
+    }
+    let wire = wire(model.provider);
+    let whole = if streamed { wire.assemble(values) } else { values.pop() };
+    let reply = whole
+        .and_then(|whole| wire.read(scrubber.value(whole)))
+        .ok_or_else(|| errors::unreadable(model.provider))?;
+    finish(reply, request, altered)
+}
+
+async fn send(http: &Http, keyring: &Keyring, request: &Request<'_>) -> Result<Received, ModelError> {
+    let (model, wire) = (request.model, wire(request.model.provider));
+    let url = Url::parse(&(model.api_root() + &wire.path(model)))
+        .map_err(|error| errors::lasting(error.to_string()))?;
+    let secret = model
+        .credential
+        .as_ref()
+        .map(|name| keyring.for_url(name, &url))
+        .transpose()
+        .map_err(errors::lasting)?;
+    let mut body = wire.body(request);
+    if let Some(options) = &model.provider_options {
+        merge(&mut body, options);
+    }
+    let sent =
+        http.send(Method::POST, url, limits::MODEL_TIME, limits::MODEL_RESPONSE_BYTES, |mut builder| {
+            let (name, prefix) = wire.key_header();
+            if let Some(key) = secret.and_then(|secret| sensitive(&format!("{prefix}{}", secret.expose()))) {
+                builder = builder.header(name, key);
+            }
+            wire.headers()
+                .iter()
+                .fold(builder, |builder, (name, value)| builder.header(*name, *value))
+                .json(&body)
+        });
+    let received = sent.await.map_err(|error| errors::from_send(&error))?;
+    match &received.interrupted {
+        Some(error) => Err(errors::from_send(error)),
+        None if received.body.len() > limits::MODEL_RESPONSE_BYTES => {
+            Err(errors::lasting(format!("Its answer passed {} bytes.", limits::MODEL_RESPONSE_BYTES)))
+        }
+        None => Ok(received),
+    }
+}
+
+/// Marks the calls that must not run as they stand. `altered` is whether half a surrogate pair was replaced.
+fn finish(reply: Reply, request: &Request, altered: bool) -> Result<Answer, ModelError> {
+    let Reply { message, text, mut calls, mut usage, mut cut_short } = reply;
+    if calls.len() > limits::CALLS_PER_TURN {
+        return Err(errors::lasting(format!(
+            "It proposed more than {} calls in one Turn.",
+            limits::CALLS_PER_TURN
+        )));
+    }
+    let refuse = |call: &mut ToolCall, cause: String| {
+        call.unusable.get_or_insert_with(|| Unusable { raw: call.arguments.to_string(), cause });
+    };
+    for call in calls.iter_mut().filter(|call| altered && call.arguments.to_string().contains('\u{fffd}')) {
+        refuse(call, "The arguments hold half a surrogate pair, which cannot be sent as written.".into());
+    }
+    // The last call may have been cut off and still parse.
+    if let Some(last) = calls.last_mut()
+        && let Some(cause) = cut_short.take()
+    {
+        refuse(last, format!("The arguments may be incomplete, because the model stopped early: {cause}."));
+    }
+    usage.total_tokens = usage.input_tokens + usage.output_tokens;
+    let (model, prompt_digest) = (request.model, request.prompt.digest.clone());
+    let original = Original { provider: model.provider, model: model.model.clone(), prompt_digest, message };
+    Ok(Answer { message: Assistant { text, calls, original: Some(original) }, usage, cut_short })
+}
+
+/// The JSON of each server-sent event.
+fn event_data(stream: &str) -> Vec<(Value, bool)> {
+    let stream = stream.replace("\r\n", "\n");
+    let data = stream
+        .split("\n\n")
+        .map(|event| event.lines().filter_map(|line| line.strip_prefix("data:")).collect::<Vec<_>>());
+    data.filter_map(|lines| json::parse_lossy(&lines.join("\n"))).collect()
+}
+
+/// Objects merge, and anything else replaces.
+fn merge(into: &mut Value, from: &Value) {
+    match (into, from) {
+        (Value::Object(into), Value::Object(from)) => {
+            from.iter().for_each(|(key, value)| merge(into.entry(key).or_insert(Value::Null), value));
+        }
+        (into, from) => *into = from.clone(),
+    }
+}
+
+/// Adds a streamed piece of text to a field.
+fn append_text(field: &mut Value, piece: &str) {
+    match field {
+        Value::String(text) => text.push_str(piece),
+        other => *other = piece.into(),
+    }
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// The objects in a list. Indexing anything else mutably would panic.
+fn objects_mut(value: &mut Value) -> impl Iterator<Item = &mut Value> {
+    value.as_array_mut().into_iter().flatten().filter(|item| item.is_object())
+}
+
+fn tokens(count: &Value) -> u64 {
+    count.as_u64().unwrap_or(0).min(u32::MAX.into())
+}
+
+/// Reads a call whose arguments are JSON text.
+fn tool_call(name: &Value, arguments: &str) -> ToolCall {
+    let (arguments, unusable) = match arguments::parse(arguments) {
+        Ok(parsed) => (parsed, None),
+        Err(cause) => (json::empty_object(), Some(Unusable { raw: arguments.into(), cause })),
+    };
+    ToolCall {
+        call: new_id("call"),
+        provider_id: None,
+        name: name.as_str().unwrap_or("unnamed").into(),
+        arguments,
+        unusable,
+    }
+}
+
+/// Reads a call in place, mending only what its provider would refuse to be sent back:
+/// an id that is missing or repeats, and arguments that are not an object.
+fn take_call(calls: &mut Vec<ToolCall>, id: &mut Value, name: &Value, arguments: &mut Value, as_text: bool) {
+    let written = if arguments.is_null() { String::new() } else { json::plain(arguments) };
+    let mut call = tool_call(name, &written);
+    if call.unusable.is_some() || written.trim().is_empty() || arguments.is_string() != as_text {
+        *arguments = if as_text { call.arguments.to_string().into() } else { call.arguments.clone() };
+    }
+    let usable = id
+        .as_str()
+        .filter(|id| !id.is_empty() && calls.iter().all(|other| other.provider_id.as_deref() != Some(id)));
+    let kept = usable.unwrap_or(&call.call).to_owned();
+    *id = kept.as_str().into();
+    call.provider_id = Some(kept);
+    calls.push(call);
+}
