@@ -1,0 +1,101 @@
+//! Carries one Run forward: do a step, record it, commit, and take the next.
+
+use std::time::Instant;
+
+use super::worker::Shift;
+use super::{dispatch, turn};
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::limits;
+use crate::domain::state::{SessionState, Step};
+use crate::service::live::{Live, persist};
+use crate::store::commit::{Terms, Verdict};
+use crate::store::session::Locator;
+use crate::store::{budget, job};
+
+/// What a step found out. It may be applied again, to a fresh state, if the first commit is sent back.
+pub type Finding = Box<dyn Fn(&mut SessionState) + Send + Sync>;
+
+pub fn nothing() -> Finding {
+    Box::new(|_| {})
+}
+
+pub async fn resume(shift: &Shift, losses: i32) -> Result<()> {
+    let id = shift.lease.id.clone();
+    let finding: Finding =
+        if losses < limits::JOB_LOSSES { nothing() } else { Box::new(move |state| state.abandon(&id)) };
+    let mut live = load(shift).await?;
+    match record(shift, &mut live, &finding).await? {
+        Some(step) => carry_on(shift, live, step).await,
+        None => Ok(()),
+    }
+}
+
+pub async fn carry_on(shift: &Shift, mut live: Live, mut step: Step) -> Result<()> {
+    loop {
+        let (finding, tokens) = match &step {
+            Step::Turn => turn::take(shift, &live.state).await?,
+            Step::Send(calls) => (dispatch::send(shift, &live, calls).await, 0),
+            Step::Rest(_) | Step::Done => return Ok(()),
+        };
+        let payer = live.state.active().map(|active| active.run.clone()).filter(|_| tokens > 0);
+        match (record(shift, &mut live, &finding).await?, payer) {
+            (Some(next), _) => step = next,
+            // The Run is no longer ours, but the provider will bill for the answer all the same.
+            (None, Some(run)) => {
+                return budget::charge(
+                    &shift.services.database,
+                    &shift.lease.tenant,
+                    &run.deployment,
+                    &run.requester,
+                    tokens,
+                )
+                .await;
+            }
+            (None, None) => return Ok(()),
+        }
+    }
+}
+
+async fn load(shift: &Shift) -> Result<Live> {
+    let lease = &shift.lease;
+    let live = persist(limits::COMMIT_RETRY_TIME, || {
+        Live::load(&shift.services, &lease.tenant, Locator::Run(&lease.id))
+    })
+    .await?;
+    if live.is_none() {
+        job::delete(&shift.services.database, lease).await?;
+    }
+    live.ok_or_else(|| Error::internal("the job's Run is gone"))
+}
+
+/// Commits a finding together with the start of the next step. None if the Run is no longer ours.
+async fn record(shift: &Shift, live: &mut Live, finding: &Finding) -> Result<Option<Step>> {
+    let (services, lease, started) = (&*shift.services, &shift.lease, Instant::now());
+    // What a call did must be recorded if it possibly can be, so conflicts are bounded by time alone.
+    while started.elapsed() < limits::COMMIT_RETRY_TIME {
+        if live.state.active().is_none_or(|active| active.run.id != lease.id) {
+            return Ok(None);
+        }
+        match live.refresh(services).await {
+            Err(error) if error.kind == ErrorKind::Unavailable => {
+                tokio::time::sleep(limits::BRISK_POLL_INTERVAL).await;
+                continue;
+            }
+            refreshed => refreshed?,
+        }
+        finding(&mut live.state);
+        let step = live.state.advance(&lease.id, !shift.deadline.is_cancelled());
+        let release_until = if let Step::Rest(until) = step { Some(until) } else { None };
+        let terms = Terms { fence: Some(lease), release_until, job: live.wake(), idempotency: None };
+        let patience = limits::COMMIT_RETRY_TIME.saturating_sub(started.elapsed());
+        match live.commit(services, &terms, patience).await? {
+            Verdict::Committed(_) => {
+                live.state.committed();
+                return Ok(Some(step));
+            }
+            Verdict::Moved => *live = load(shift).await?,
+            _ => return Ok(None),
+        }
+    }
+    Err(Error::unavailable("a step could not be recorded in time"))
+}

@@ -1,0 +1,174 @@
+//! Claims jobs into free slots, and keeps their leases alive.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::{run, sweep};
+use crate::domain::error::{Error, Result};
+use crate::domain::limits;
+use crate::service::Services;
+use crate::service::change::{Slot, Work};
+use crate::store::job::{self, Lease};
+
+/// Each kind of job, and what runs it. The second argument is the job's `losses`.
+const KINDS: &[(&str, Handler)] = &[
+    ("run", |shift, losses| Box::pin(run::resume(shift, losses))),
+    ("sweep", |shift, _| Box::pin(sweep::sweep(shift))),
+];
+
+type Handler = for<'a> fn(&'a Shift, i32) -> BoxFuture<'a, Result<()>>;
+
+/// One worker's hold on one job.
+pub struct Shift {
+    pub services: Arc<Services>,
+    pub lease: Lease,
+    /// Once this fires, no new step starts and the job is handed back.
+    pub deadline: CancellationToken,
+    /// Fires if the lease turns out to be gone.
+    pub lost: CancellationToken,
+}
+
+#[derive(Clone)]
+pub struct Worker {
+    services: Arc<Services>,
+    stopping: CancellationToken,
+    /// Requests that change a Session, and the work that they take on.
+    handed: TaskTracker,
+}
+
+impl Worker {
+    pub fn new(services: Arc<Services>, stopping: CancellationToken) -> Self {
+        Self { services, stopping, handed: TaskTracker::new() }
+    }
+
+    /// Works until the process is told to stop, then finishes or hands back what is in flight.
+    pub async fn run(&self, claims_jobs: bool) {
+        while claims_jobs && !self.stopping.is_cancelled() {
+            let next_due = self.drain(&self.stopping).await;
+            self.stopping.run_until_cancelled(self.idle(next_due)).await;
+        }
+        self.stopping.cancelled().await;
+        self.handed.close();
+        self.handed.wait().await;
+    }
+
+    /// Runs jobs until none is due or the deadline fires. Returns how long until the next is due.
+    pub async fn drain(&self, deadline: &CancellationToken) -> Option<Duration> {
+        let mut shifts = JoinSet::new();
+        while !deadline.is_cancelled() {
+            let next_due = self.claim(&mut shifts, deadline).await.unwrap_or_else(|error| {
+                tracing::warn!(%error, "could not claim jobs");
+                None
+            });
+            if shifts.is_empty() {
+                return next_due;
+            }
+            tokio::select! {
+                _ = shifts.join_next() => while shifts.try_join_next().is_some() {},
+                () = self.idle(next_due) => {}
+                () = deadline.cancelled() => {}
+            }
+        }
+        while shifts.join_next().await.is_some() {}
+        Some(Duration::ZERO)
+    }
+
+    async fn idle(&self, next_due: Option<Duration>) {
+        let poll = self.services.signals.poll_interval();
+        // A due job that another claim has locked must not make this spin.
+        let wait = next_due.map_or(poll, |due| due.clamp(Duration::from_millis(2), poll));
+        tokio::time::timeout(wait, self.services.signals.jobs.notified()).await.ok();
+    }
+
+    async fn claim(
+        &self,
+        shifts: &mut JoinSet<()>,
+        deadline: &CancellationToken,
+    ) -> Result<Option<Duration>> {
+        let (services, kinds) = (&self.services, || KINDS.iter().map(|(kind, _)| *kind).collect());
+        loop {
+            let slots: Vec<Slot> =
+                std::iter::from_fn(|| self.free_slot()).take(limits::CLAIM_BATCH).collect();
+            if slots.is_empty() || deadline.is_cancelled() {
+                return Ok(Some(limits::BRISK_POLL_INTERVAL));
+            }
+            let jobs = job::claim(&services.database, kinds(), slots.len(), services.lease).await?;
+            let more_may_be_due = jobs.len() == slots.len();
+            for (job, slot) in jobs.into_iter().zip(slots) {
+                let Some((_, handler)) = KINDS.iter().find(|(kind, _)| *kind == job.kind) else { continue };
+                let shift = self.shift(job.lease, deadline);
+                shifts.spawn(async move { shift.work(slot, handler(&shift, job.losses)).await });
+            }
+            if !more_may_be_due {
+                return job::next_due(&services.database, kinds()).await;
+            }
+        }
+    }
+
+    fn free_slot(&self) -> Option<Slot> {
+        self.services.slots.clone().try_acquire_owned().ok()
+    }
+
+    fn shift(&self, lease: Lease, deadline: &CancellationToken) -> Shift {
+        Shift {
+            services: self.services.clone(),
+            lease,
+            deadline: deadline.clone(),
+            lost: CancellationToken::new(),
+        }
+    }
+
+    /// Offers a use case a free slot, and carries on any work that it takes.
+    ///
+    /// It runs in a task of its own: a client that hangs up must not strand a call marked `running`.
+    pub async fn with_slot<T, F>(&self, use_case: impl FnOnce(Option<Slot>) -> F) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<(T, Option<Work>)>> + Send + 'static,
+    {
+        let (answer, answered) = oneshot::channel();
+        let (worker, use_case) = (self.clone(), Box::pin(use_case(self.free_slot())));
+        self.handed.spawn(async move {
+            let (result, work) = match use_case.await {
+                Ok((value, work)) => (Ok(value), work),
+                Err(error) => (Err(error), None),
+            };
+            answer.send(result).ok();
+            if let Some(Work { live, lease, step, slot }) = work {
+                let shift = worker.shift(lease, &worker.stopping);
+                shift.work(slot, Box::pin(run::carry_on(&shift, live, step))).await;
+            }
+        });
+        answered.await.map_err(|_| Error::internal("a use case panicked"))?
+    }
+}
+
+impl Shift {
+    /// After an error the lease is left to run out, which counts as a loss and lets another try.
+    async fn work(&self, _slot: Slot, work: BoxFuture<'_, Result<()>>) {
+        tokio::select! {
+            outcome = work => if let Err(error) = outcome {
+                tracing::error!(job = self.lease.id, %error, "a job stopped on an error");
+            },
+            () = self.renew() => {}
+        }
+    }
+
+    /// Never returns: work that has lost its lease stops at a point of its own choosing.
+    async fn renew(&self) {
+        let services = &self.services;
+        while !self.lost.is_cancelled() {
+            tokio::time::sleep(services.lease / 4).await;
+            if let Ok(false) = job::renew(&services.database, &self.lease, services.lease).await {
+                self.lost.cancel();
+            }
+        }
+        std::future::pending().await
+    }
+}

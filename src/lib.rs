@@ -1,0 +1,6 @@
+mod domain;
+mod engine;
+mod outbound;
+mod service;
+mod skills;
+mod store;

@@ -1,0 +1,55 @@
+//! A request to change something, and the transaction that makes the change once.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Services;
+use crate::domain::access::Caller;
+use crate::domain::error::{Error, Result};
+use crate::domain::{DateTime, json};
+use crate::store::database::Transaction;
+use crate::store::idempotency::{self, IdempotencyKey};
+
+#[derive(Debug, Clone)]
+pub struct Command {
+    pub caller: Caller,
+    pub idempotency: Option<IdempotencyKey>,
+}
+
+pub struct Done<T> {
+    pub value: T,
+    /// Whether an earlier request with the same idempotency key did the work.
+    pub replayed: bool,
+}
+
+impl Command {
+    pub fn tenant(&self) -> &str {
+        &self.caller.tenant
+    }
+
+    /// Runs `change` in a transaction, after every other change to the tenant's records of this `noun`.
+    pub async fn once<T: Serialize + DeserializeOwned>(
+        &self,
+        services: &Services,
+        noun: &str,
+        change: impl AsyncFnOnce(&Transaction, DateTime) -> Result<T>,
+    ) -> Result<Done<T>> {
+        let transaction = services.database.begin().await?;
+        if let Some(key) = &self.idempotency
+            && let Some(earlier) = idempotency::claim(&transaction, self.tenant(), key).await?
+        {
+            let value = serde_json::from_str(&earlier).map_err(|error| Error::internal(error.to_string()))?;
+            return Ok(Done { value, replayed: true });
+        }
+        let now = transaction.lock(self.tenant(), noun).await?;
+        let value = change(&transaction, now).await?;
+        if let Some(key) = &self.idempotency {
+            // By way of its stored form, which leaves out one-time secrets.
+            let replay: T = serde_json::from_str(&json::text(&value))
+                .map_err(|error| Error::internal(error.to_string()))?;
+            idempotency::complete(&transaction, self.tenant(), key, &json::text(&replay)).await?;
+        }
+        transaction.commit().await?;
+        Ok(Done { value, replayed: false })
+    }
+}

@@ -1,0 +1,100 @@
+//! Creating and changing deployments.
+
+use super::Services;
+use super::command::{Command, Done};
+use crate::domain::deployment::{Deployment, NewDeployment, SaveDeployment};
+use crate::domain::error::{Error, Result, check_version, next_version, require};
+use crate::domain::limits;
+use crate::domain::names::new_id;
+use crate::domain::setup::Revision;
+use crate::store::database::Transaction;
+use crate::store::{agent, binding, deployment, job};
+
+pub async fn create(services: &Services, command: &Command, new: NewDeployment) -> Result<Done<Deployment>> {
+    let creating = async |sql: &Transaction, now| {
+        let agent = agent::get(sql, command.tenant(), &new.agent).await?;
+        let first = Deployment {
+            id: new_id("dep"),
+            name: new.name,
+            agent: agent.id,
+            agent_version: new.agent_version.unwrap_or(agent.version),
+            policy: new.policy,
+            limits: new.limits,
+            paused: false,
+            created_at: now,
+            updated_at: now,
+            version: 1,
+        };
+        publish(sql, command.tenant(), first).await
+    };
+    command.once(services, "deployments", creating).await
+}
+
+/// A PUT must send `expected_version`. A command such as pause may.
+pub async fn update(
+    services: &Services,
+    command: &Command,
+    id_or_name: &str,
+    save: SaveDeployment,
+    is_put: bool,
+) -> Result<Done<Deployment>> {
+    let tenant = command.tenant();
+    let updating = async |sql: &Transaction, now| {
+        let current = deployment::get(sql, &command.caller, id_or_name).await?;
+        if is_put {
+            next_version(Some(current.version), save.expected_version)?;
+        }
+        check_version(current.version, save.expected_version)?;
+        if let Some(named) = &save.agent {
+            require!(
+                agent::get(sql, tenant, named).await?.id == current.agent,
+                "A deployment's `agent` cannot change. Create another deployment."
+            );
+        }
+        if current.paused && save.paused == Some(false) {
+            job::wake_deployment(sql, tenant, &current.id).await?;
+        }
+        let next = Deployment {
+            name: save.name.unwrap_or(current.name),
+            agent_version: save.agent_version.unwrap_or(current.agent_version),
+            policy: save.policy.unwrap_or(current.policy),
+            limits: save.limits.unwrap_or(current.limits),
+            paused: save.paused.unwrap_or(current.paused),
+            updated_at: now,
+            version: current.version + 1,
+            ..current
+        };
+        publish(sql, tenant, next).await
+    };
+    let done = command.once(services, "deployments", updating).await?;
+    services.announce_job();
+    Ok(done)
+}
+
+/// Saves the deployment with a new revision, which every later commit of its Sessions must have read.
+pub(super) async fn publish(sql: &Transaction, tenant: &str, new: Deployment) -> Result<Deployment> {
+    new.check()?;
+    if let Some(other) = deployment::find(sql, tenant, &new.name).await?.filter(|other| other.id != new.id) {
+        return Err(Error::state_conflict(format!(
+            "The `name` `{}` is taken by {}. Choose another, or change that deployment with PUT.",
+            new.name, other.id
+        )));
+    }
+    let bindings = binding::all(sql, tenant, &new.id).await?;
+    require!(
+        bindings.len() <= limits::BINDINGS_PER_DEPLOYMENT,
+        "A deployment can have at most {} bindings.",
+        limits::BINDINGS_PER_DEPLOYMENT
+    );
+    let granted: usize =
+        bindings.iter().filter(|binding| !binding.disabled).map(|binding| binding.actions.len()).sum();
+    require!(
+        granted <= limits::ACTIONS_PER_DEPLOYMENT,
+        "The deployment would grant {granted} `actions`. The limit is {}, since providers refuse longer tool lists.",
+        limits::ACTIONS_PER_DEPLOYMENT
+    );
+    let agent = agent::version(sql, tenant, &new.agent, new.agent_version).await?;
+    let revision = Revision { id: new_id("rev"), deployment: new, agent, bindings };
+    deployment::publish(sql, tenant, &revision).await?;
+    Ok(revision.deployment)
+}

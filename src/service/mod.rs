@@ -1,0 +1,47 @@
+//! The use cases that write, one transaction each.
+
+pub mod agent;
+pub mod approval;
+pub mod binding;
+pub mod change;
+pub mod command;
+pub mod credential;
+pub mod deployment;
+pub mod key;
+pub mod live;
+pub mod profile;
+pub mod run;
+pub mod session;
+pub mod setups;
+pub mod skill;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Semaphore;
+
+use crate::domain::access::Authorizer;
+use crate::outbound::http::Http;
+use crate::outbound::vault::Vault;
+use crate::store::database::Database;
+use crate::store::signals::Signals;
+
+/// What every use case and worker shares.
+pub struct Services {
+    pub database: Database,
+    pub signals: Arc<Signals>,
+    pub vault: Vault,
+    pub http: Http,
+    pub setups: setups::Setups,
+    pub authorizer: Authorizer,
+    pub lease: Duration,
+    /// One permit for each job that this process may work on at once.
+    pub slots: Arc<Semaphore>,
+}
+
+impl Services {
+    /// Tells this process's worker if it has room, and otherwise the other processes.
+    pub fn announce_job(&self) {
+        self.signals.job_due(!self.slots.is_closed() && self.slots.available_permits() > 0);
+    }
+}

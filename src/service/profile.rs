@@ -1,0 +1,60 @@
+//! Saving and deleting model routing profiles.
+
+use super::command::{Command, Done};
+use super::{Services, credential};
+use crate::domain::address::{origin, parse_url};
+use crate::domain::error::{Error, Result, check_version, next_version};
+use crate::domain::names::check_name;
+use crate::domain::profile::{Profile, SaveProfile};
+use crate::store::database::Transaction;
+use crate::store::profile;
+
+pub async fn save(
+    services: &Services,
+    command: &Command,
+    key: &str,
+    save: SaveProfile,
+) -> Result<Done<Profile>> {
+    let tenant = command.tenant();
+    check_name("profile key", key)?;
+    save.check()?;
+    let saving = async |sql: &Transaction, now| {
+        let current = profile::find(sql, tenant, key).await?;
+        let version = next_version(current.map(|profile| profile.version), save.expected_version)?;
+        for (index, model) in save.models.iter().enumerate() {
+            if let Some(name) = &model.credential {
+                let origins = [origin(&parse_url("base_url", &model.api_root())?)];
+                credential::check_usable(
+                    services,
+                    sql,
+                    tenant,
+                    &format!("models[{index}].credential"),
+                    name,
+                    &origins,
+                )
+                .await?;
+            }
+        }
+        let saved = Profile { key: key.into(), models: save.models, updated_at: now, version };
+        profile::save(sql, tenant, &saved).await?;
+        Ok(saved)
+    };
+    command.once(services, "profiles", saving).await
+}
+
+pub async fn delete(services: &Services, command: &Command, key: &str, expected: Option<i32>) -> Result<()> {
+    let tenant = command.tenant();
+    let deleting = async |sql: &Transaction, _| {
+        let current = profile::find(sql, tenant, key)
+            .await?
+            .ok_or_else(|| Error::missing("model routing profile", key))?;
+        check_version(current.version, expected)?;
+        if let Some(deployment) = profile::user(sql, tenant, key).await? {
+            return Err(Error::state_conflict(format!(
+                "The deployment `{deployment}` uses this profile. Move it to another first."
+            )));
+        }
+        profile::delete(sql, tenant, key).await
+    };
+    command.once(services, "profiles", deleting).await.map(drop)
+}

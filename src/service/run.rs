@@ -1,0 +1,115 @@
+//! Starting and canceling Runs.
+
+use super::Services;
+use super::change::{Change, Changed, Slot, Target, Work};
+use super::command::{Command, Done};
+use crate::domain::access::{Caller, Role};
+use crate::domain::error::{Error, Result, check_version, require};
+use crate::domain::limits;
+use crate::domain::names::{check_metadata, check_text};
+use crate::domain::run::{NewRun, Run, RunStatus};
+use crate::domain::session::NewSession;
+use crate::domain::state::SessionState;
+use crate::store::run;
+use crate::store::session::Locator;
+
+/// A Run, and the `seq` that its Session had reached by then, or 0 if that is unknown.
+pub struct RunAt {
+    pub run: Run,
+    pub seq: i64,
+}
+
+pub type Started<T> = Result<(Done<T>, Option<Work>)>;
+
+pub async fn start(
+    services: &Services,
+    command: &Command,
+    new: NewRun,
+    slot: Option<Slot>,
+) -> Started<RunAt> {
+    check_text("input", &new.input, limits::INPUT_BYTES)?;
+    check_metadata(&new.metadata)?;
+    let opening = new.deployment.map(|deployment| NewSession {
+        deployment,
+        context: new.context.clone(),
+        metadata: new.metadata.clone(),
+    });
+    let target = match (&opening, &new.session) {
+        (Some(opening), None) => opening.check().map(|()| Target::New(opening))?,
+        (None, Some(session)) => {
+            require!(
+                new.context.is_none(),
+                "`context` is fixed when a Session opens. Leave it out, or send `deployment` to open another."
+            );
+            Target::Existing(Locator::Session(session))
+        }
+        _ => {
+            return Err(Error::malformed(
+                "Send either `deployment`, to open a Session, or `session`, to continue one.",
+            ));
+        }
+    };
+    let caller = &command.caller;
+    let change = Change { services, command, target, spends_tokens: true };
+    let receive = |state: &mut SessionState| {
+        check_drives(caller, state, Locator::Session(&state.session().id))?;
+        state.receive(caller, &new.input, &new.metadata, new.if_busy).map(Ok)
+    };
+    with_run(services, command, change.make(slot, receive).await?).await
+}
+
+pub async fn cancel(
+    services: &Services,
+    command: &Command,
+    id: &str,
+    expected: Option<i32>,
+    slot: Option<Slot>,
+) -> Started<RunAt> {
+    let change =
+        Change { services, command, target: Target::Existing(Locator::Run(id)), spends_tokens: false };
+    let cancel = |state: &mut SessionState| {
+        check_drives(&command.caller, state, Locator::Run(id))?;
+        if let Some(record) = state.run(id) {
+            check_version(record.run.version, expected)?;
+            state.cancel(id, &command.caller);
+        }
+        Ok(Ok(id.into()))
+    };
+    let (done, work) = with_run(services, command, change.make(slot, cancel).await?).await?;
+    match done.value.run.status {
+        RunStatus::Completed => Err(Error::state_conflict("The Run has already completed.")),
+        RunStatus::Failed => Err(Error::state_conflict("The Run has already failed.")),
+        _ => Ok((done, work)),
+    }
+}
+
+/// Someone who cannot read the Session does not learn that it exists.
+pub(super) fn check_drives(caller: &Caller, state: &SessionState, asked_for: Locator) -> Result<()> {
+    if caller.may_drive(state.session()) {
+        Ok(())
+    } else if caller.has_for_others(Role::Viewer) {
+        Err(Error::forbidden(format!(
+            "Only the Session's owner, `{}`, or an admin may do this.",
+            state.session().owner
+        )))
+    } else {
+        Err(asked_for.missing())
+    }
+}
+
+pub(super) async fn with_run(
+    services: &Services,
+    command: &Command,
+    (done, work): (Done<Changed>, Option<Work>),
+) -> Started<RunAt> {
+    let value = run_at(services, command.tenant(), &done.value, &done.value.id).await?;
+    Ok((Done { value, replayed: done.replayed }, work))
+}
+
+pub(super) async fn run_at(services: &Services, tenant: &str, changed: &Changed, id: &str) -> Result<RunAt> {
+    if let Some((run, session)) = changed.runs.iter().find(|run| run.id == id).zip(changed.session.as_ref()) {
+        return Ok(RunAt { run: run.clone(), seq: session.last_seq });
+    }
+    let run = run::by_ids(&services.database, tenant, vec![id]).await?.pop();
+    Ok(RunAt { run: run.ok_or_else(|| Error::missing("Run", id))?, seq: 0 })
+}

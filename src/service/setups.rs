@@ -1,0 +1,47 @@
+//! Compiled setups, cached by revision. A revision never changes, so the cache is never stale.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::domain::error::Result;
+use crate::domain::limits;
+use crate::domain::setup::Setup;
+use crate::domain::skill::Skill;
+use crate::store::database::Database;
+use crate::store::{deployment, skill};
+
+pub struct Setups {
+    context_skill: Arc<Skill>,
+    by_revision: Mutex<HashMap<String, Arc<Setup>>>,
+}
+
+impl Setups {
+    pub fn new(context_skill: Skill) -> Self {
+        Self { context_skill: Arc::new(context_skill), by_revision: Mutex::default() }
+    }
+
+    pub async fn get(&self, database: &Database, tenant: &str, id: &str) -> Result<Arc<Setup>> {
+        let cache = || self.by_revision.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(setup) = cache().get(id) {
+            return Ok(setup.clone());
+        }
+        let revision = deployment::revision(database, tenant, id).await?;
+        let mut skills = Vec::new();
+        for bound in
+            revision.bindings.iter().filter(|binding| !binding.disabled).map(|binding| &binding.skill)
+        {
+            skills.extend(
+                skill::find(database, tenant, &bound.id, &bound.source, Some(bound.version))
+                    .await?
+                    .map(Arc::new),
+            );
+        }
+        let setup = Arc::new(Setup::compile(revision, &skills, self.context_skill.clone())?);
+        let mut cache = cache();
+        if cache.len() >= limits::CACHED_SETUPS {
+            cache.retain(|_, _| rand::random());
+        }
+        cache.insert(id.into(), setup.clone());
+        Ok(setup)
+    }
+}
