@@ -1,0 +1,3 @@
+//! Tests of the real binary, through its HTTP API, on a real Postgres.
+
+mod support;

@@ -1,0 +1,114 @@
+//! A private Postgres for the test process, and a fresh database for each test.
+
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, Stdio};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tokio_postgres::{Client, NoTls};
+
+use super::countersign;
+
+/// Never dropped. It stops when the test process ends, because its standard input then closes.
+static SHARED: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(&["--set", "max_connections=1000"]));
+
+pub struct Cluster {
+    child: Child,
+    url: String,
+    bin: PathBuf,
+}
+
+impl Cluster {
+    /// Takes flags of `private-postgres`. With the same `--data-dir`, a later cluster has the same data and URL.
+    pub fn start(flags: &[&str]) -> Self {
+        let mut command = countersign();
+        command.args(["private-postgres", "--set", "fsync=off"]).args(flags);
+        for name in ["COUNTERSIGN_POSTGRES_BIN", "COUNTERSIGN_POSTGRES_MIRROR"] {
+            command.envs(std::env::var_os(name).map(|value| (name, value)));
+        }
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
+        let mut line = || lines.next().expect("Postgres did not start").unwrap();
+        let (url, bin) = (line(), line().into());
+        Self { child, url, bin }
+    }
+
+    pub async fn database(&self) -> Database {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("test_{}", COUNT.fetch_add(1, Ordering::Relaxed));
+        connect(&self.url).await.unwrap().batch_execute(&format!("CREATE DATABASE {name}")).await.unwrap();
+        let url = self.url.replacen("/postgres?", &format!("/{name}?"), 1);
+        Database { url, name, cluster_url: self.url.clone(), bin: self.bin.clone() }
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        // `wait` closes standard input first, which is what stops it.
+        self.child.wait().ok();
+    }
+}
+
+pub struct Database {
+    pub url: String,
+    name: String,
+    cluster_url: String,
+    bin: PathBuf,
+}
+
+impl Database {
+    /// An empty database on the shared cluster.
+    pub async fn fresh() -> Self {
+        SHARED.database().await
+    }
+
+    pub async fn connect(&self) -> Client {
+        connect(&self.url).await.unwrap()
+    }
+
+    /// The answer of a query that selects one `bigint`.
+    pub async fn number(&self, query: &str) -> i64 {
+        self.connect().await.query_one(query, &[]).await.unwrap().get(0)
+    }
+
+    /// Runs `countersign admin …`, and returns what it printed.
+    pub async fn admin(&self, arguments: &[&str]) -> String {
+        let mut command = countersign();
+        command.arg("admin").args(arguments).env("DATABASE_URL", &self.url);
+        printed_by(command).await
+    }
+
+    pub async fn create_key(&self, tenant: &str, principal: &str, role: &str) -> String {
+        self.admin(&["create-key", "--tenant", tenant, "--principal", principal, "--role", role]).await
+    }
+
+    pub async fn dump(&self) -> String {
+        let mut command = std::process::Command::new(self.bin.join("pg_dump"));
+        command.arg(&self.url);
+        printed_by(command).await
+    }
+}
+
+impl Drop for Database {
+    /// Each database takes megabytes, and there is one for every test.
+    fn drop(&mut self) {
+        let (url, statement) = (self.cluster_url.clone(), format!("DROP DATABASE {} (FORCE)", self.name));
+        std::thread::spawn(move || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+            runtime.block_on(async { connect(&url).await?.batch_execute(&statement).await }).ok();
+        });
+    }
+}
+
+async fn connect(url: &str) -> Result<Client, tokio_postgres::Error> {
+    let (client, connection) = tokio_postgres::connect(url, NoTls).await?;
+    tokio::spawn(connection);
+    Ok(client)
+}
+
+async fn printed_by(command: std::process::Command) -> String {
+    let output = tokio::process::Command::from(command).output().await.unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
+}
