@@ -1,0 +1,188 @@
+//! A scripted model that speaks four providers' formats, and refuses what they would refuse.
+
+mod anthropic;
+mod chat;
+mod format;
+mod gemini;
+mod responses;
+mod turn;
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Json, Router, routing};
+use serde_json::Value;
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+
+use format::{Format, Request, Step};
+pub use turn::{Tokens, Turn};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// One request, with its conversation read out of whichever format it came in.
+#[derive(Debug, Clone)]
+pub struct Seen {
+    pub body: Value,
+    pub headers: HeaderMap,
+    pub system: String,
+    pub tools: Vec<String>,
+    pub user_messages: Vec<String>,
+    /// Every tool result so far, in order.
+    pub results: Vec<String>,
+}
+
+type Responder = Box<dyn FnMut(&Seen) -> Turn + Send>;
+
+#[derive(Default)]
+struct Shared {
+    script: Mutex<VecDeque<Turn>>,
+    responder: Mutex<Option<Responder>>,
+    requests: watch::Sender<Vec<Seen>>,
+    refusals: Mutex<Vec<String>>,
+    context_bytes: Mutex<Option<usize>>,
+    received: AtomicUsize,
+}
+
+pub struct MockModel {
+    address: SocketAddr,
+    shared: Arc<Shared>,
+    server: JoinHandle<()>,
+}
+
+impl MockModel {
+    pub async fn start() -> Self {
+        let shared = Arc::<Shared>::default();
+        let router = Router::new()
+            .route("/v1/{*path}", routing::post(handle))
+            .layer(DefaultBodyLimit::disable())
+            .with_state(shared.clone());
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let server = tokio::spawn(async { axum::serve(listener, router).await.unwrap() });
+        Self { address, shared, server }
+    }
+
+    pub fn base_url(&self) -> String {
+        format!("http://{}/v1", self.address)
+    }
+
+    /// Adds Turns to be answered in order. A refused request uses none up.
+    pub fn script(&self, turns: impl IntoIterator<Item = Turn>) {
+        self.shared.script.lock().unwrap().extend(turns);
+    }
+
+    /// Answers once the script is empty.
+    pub fn respond_with(&self, responder: impl FnMut(&Seen) -> Turn + Send + 'static) {
+        *self.shared.responder.lock().unwrap() = Some(Box::new(responder));
+    }
+
+    /// Refuses larger requests with the provider's own error for too long an input.
+    pub fn limit_context(&self, bytes: usize) {
+        *self.shared.context_bytes.lock().unwrap() = Some(bytes);
+    }
+
+    /// Every well-formed request so far, the too long ones included.
+    pub fn requests(&self) -> Vec<Seen> {
+        self.shared.requests.borrow().clone()
+    }
+
+    pub fn refusals(&self) -> Vec<String> {
+        self.shared.refusals.lock().unwrap().clone()
+    }
+
+    pub async fn wait_for_requests(&self, count: usize) {
+        let mut requests = self.shared.requests.subscribe();
+        let enough = requests.wait_for(|seen| seen.len() >= count);
+        let arrived = tokio::time::timeout(PATIENCE, enough).await.is_ok();
+        assert!(arrived, "the model never got {count} requests; it refused {:?}", self.refusals());
+    }
+}
+
+impl Drop for MockModel {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
+async fn handle(State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap, bytes: Bytes) -> Response {
+    let format: &dyn Format = match uri.path() {
+        "/v1/chat/completions" => &chat::Chat,
+        "/v1/responses" => &responses::Responses,
+        "/v1/messages" => &anthropic::Anthropic,
+        path if path.starts_with("/v1/models/") => &gemini::Gemini,
+        _ => return StatusCode::NOT_FOUND.into_response(),
+    };
+    let body = serde_json::from_slice(&bytes).unwrap_or_default();
+    let request = Request { uri, headers, body, number: shared.received.fetch_add(1, Ordering::Relaxed) };
+    let turn = match shared.next_turn(format, &request, bytes.len()) {
+        Ok(turn) => turn,
+        Err(error) => {
+            shared.refusals.lock().unwrap().push(error["error"]["message"].as_str().unwrap().to_owned());
+            return (StatusCode::BAD_REQUEST, Json(error)).into_response();
+        }
+    };
+    if let Some(gate) = &turn.gate {
+        gate.acquire().await.unwrap().forget();
+    }
+    (turn.headers.clone(), answer(format, &request, &turn)).into_response()
+}
+
+impl Shared {
+    fn next_turn(&self, format: &dyn Format, request: &Request, bytes: usize) -> Result<Turn, Value> {
+        let seen = read(format, request).map_err(|message| format.refusal(&message))?;
+        let turn = if self.context_bytes.lock().unwrap().is_some_and(|most| bytes > most) {
+            Err(format.too_long())
+        } else {
+            let scripted = self.script.lock().unwrap().pop_front();
+            scripted
+                .or_else(|| self.responder.lock().unwrap().as_mut().map(|respond| respond(&seen)))
+                .ok_or_else(|| format.refusal("The script has run out."))
+        };
+        self.requests.send_modify(|requests| requests.push(seen));
+        turn
+    }
+}
+
+fn read(format: &dyn Format, request: &Request) -> Result<Seen, String> {
+    let conversation = format.read(request)?;
+    conversation.check(request)?;
+    let (mut user_messages, mut results) = (Vec::new(), Vec::new());
+    for step in conversation.steps {
+        match step {
+            Step::User(text) => user_messages.push(text),
+            Step::Result { content, .. } => results.push(content),
+            Step::Assistant { .. } => {}
+        }
+    }
+    Ok(Seen {
+        body: request.body.clone(),
+        headers: request.headers.clone(),
+        system: conversation.system,
+        tools: conversation.tools.into_iter().map(|(name, _)| name).collect(),
+        user_messages,
+        results,
+    })
+}
+
+fn answer(format: &dyn Format, request: &Request, turn: &Turn) -> Response {
+    if let Some((status, body)) = &turn.error {
+        return (*status, Json(body)).into_response();
+    }
+    if !request.is_streamed() {
+        return Json(format.whole(request, turn)).into_response();
+    }
+    let mut events = format.stream(request, turn);
+    if turn.breaks_off {
+        events.truncate(events.len() / 2);
+    }
+    ([(header::CONTENT_TYPE, "text/event-stream; charset=utf-8")], events.concat()).into_response()
+}

@@ -1,0 +1,130 @@
+//! Chat Completions, with the signature that Gemini's compatible endpoint puts on a Turn's first call.
+
+use serde_json::{Value, json};
+
+use super::format::{
+    Checked, Conversation, Format, Request, Step, check_argument_text, check_distinct, check_name, list,
+    pieces, require, text,
+};
+use super::turn::Turn;
+
+pub struct Chat;
+
+impl Format for Chat {
+    fn read(&self, request: &Request) -> Checked<Conversation> {
+        let body = &request.body;
+        text(body, "model")?;
+        require(
+            body["stream_options"].is_null() || request.is_streamed(),
+            "`stream_options` needs `stream`.",
+        )?;
+        let mut conversation = Conversation::default();
+        for tool in list(&body["tools"]) {
+            require(tool["type"] == "function", "A tool's `type` must be `function`.")?;
+            conversation
+                .tools
+                .push((text(&tool["function"], "name")?, tool["function"]["parameters"].clone()));
+        }
+        for message in list(&body["messages"]) {
+            match text(message, "role")?.as_str() {
+                "system" | "developer" => conversation.system += &text(message, "content")?,
+                "user" => conversation.steps.push(Step::User(text(message, "content")?)),
+                "assistant" => conversation.steps.push(read_assistant(request, message)?),
+                "tool" => conversation.steps.push(Step::Result {
+                    call_id: text(message, "tool_call_id")?,
+                    content: text(message, "content")?,
+                }),
+                role => return Err(format!("The role `{role}` is unknown.")),
+            }
+        }
+        Ok(conversation)
+    }
+
+    fn whole(&self, request: &Request, turn: &Turn) -> Value {
+        let content = (!turn.text.is_empty()).then_some(&turn.text);
+        let mut message = json!({"role": "assistant", "content": content, "refusal": null});
+        if !turn.calls.is_empty() {
+            message["tool_calls"] = calls(request, turn).into();
+        }
+        let choice = json!({"index": 0, "message": message, "finish_reason": finish_reason(turn)});
+        json!({"object": "chat.completion", "choices": [choice], "usage": usage(turn)})
+    }
+
+    fn stream(&self, request: &Request, turn: &Turn) -> Vec<String> {
+        let mut deltas = vec![json!({"role": "assistant", "content": ""})];
+        deltas.extend(pieces(&turn.text).iter().map(|piece| json!({"content": piece})));
+        for (position, mut call) in calls(request, turn).into_iter().enumerate() {
+            let index = if turn.reuses_index { 0 } else { position };
+            call["index"] = index.into();
+            call["function"]["arguments"] = "".into();
+            deltas.push(json!({"tool_calls": [call]}));
+            for piece in pieces(&turn.calls[position].arguments) {
+                deltas.push(json!({"tool_calls": [{"index": index, "function": {"arguments": piece}}]}));
+            }
+        }
+        let chunk = |delta: Value, finish_reason: Option<&str>| json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}], "usage": null});
+        let mut chunks: Vec<Value> = deltas.into_iter().map(|delta| chunk(delta, None)).collect();
+        chunks.push(chunk(json!({}), Some(finish_reason(turn))));
+        if request.body["stream_options"]["include_usage"] == true {
+            chunks.push(json!({"choices": [], "usage": usage(turn)}));
+        }
+        chunks.iter().map(|chunk| format!("data: {chunk}\n\n")).chain(["data: [DONE]\n\n".into()]).collect()
+    }
+}
+
+fn read_assistant(request: &Request, message: &Value) -> Checked<Step> {
+    require(message["tool_calls"] != json!([]), "`tool_calls` must not be empty.")?;
+    let calls = list(&message["tool_calls"]);
+    if calls.is_empty() {
+        text(message, "content")?;
+    }
+    let mut call_ids = Vec::new();
+    for call in calls {
+        let id = text(call, "id")?;
+        require(call["type"] == "function", "A call's `type` must be `function`.")?;
+        check_name(&text(&call["function"], "name")?)?;
+        check_argument_text(&call["function"])?;
+        if call_ids.is_empty() && request.issued(&id) {
+            require(call["extra_content"] == opaque(request, &id), "The call is missing its signature.")?;
+        }
+        call_ids.push(id);
+    }
+    check_distinct(&call_ids)?;
+    Ok(Step::Assistant { call_ids })
+}
+
+fn opaque(request: &Request, call_id: &str) -> Value {
+    json!({"google": {"thought_signature": request.sign(call_id)}})
+}
+
+fn calls(request: &Request, turn: &Turn) -> Vec<Value> {
+    let calls = turn.calls.iter().enumerate().map(|(index, call)| {
+        let id = request.call_id(index, call);
+        let function = json!({"name": call.name, "arguments": call.arguments});
+        let mut written = json!({"id": id, "type": "function", "function": function});
+        if index == 0 {
+            written["extra_content"] = opaque(request, &id);
+        }
+        written
+    });
+    calls.collect()
+}
+
+fn finish_reason(turn: &Turn) -> &'static str {
+    match (turn.out_of_tokens, turn.calls.is_empty()) {
+        (true, _) => "length",
+        (false, true) => "stop",
+        (false, false) => "tool_calls",
+    }
+}
+
+fn usage(turn: &Turn) -> Value {
+    let tokens = turn.tokens;
+    json!({
+        "prompt_tokens": tokens.input,
+        "completion_tokens": tokens.output,
+        "total_tokens": tokens.input + tokens.output,
+        "prompt_tokens_details": {"cached_tokens": tokens.cached, "cache_write_tokens": tokens.cache_write},
+        "completion_tokens_details": {"reasoning_tokens": tokens.reasoning},
+    })
+}

@@ -1,0 +1,155 @@
+//! What the formats share: the rules that every provider enforces, and the mock's signatures.
+
+use std::collections::HashSet;
+
+use axum::http::{HeaderMap, Uri};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::turn::{Call, Turn};
+
+pub type Checked<T = ()> = Result<T, String>;
+
+pub trait Format: Sync {
+    fn read(&self, request: &Request) -> Checked<Conversation>;
+    fn whole(&self, request: &Request, turn: &Turn) -> Value;
+    /// Server-sent events, each ready for the wire.
+    fn stream(&self, request: &Request, turn: &Turn) -> Vec<String>;
+
+    fn refusal(&self, message: &str) -> Value {
+        json!({"error": {"message": message, "type": "invalid_request_error", "param": null, "code": null}})
+    }
+
+    fn too_long(&self) -> Value {
+        let mut error = self.refusal("Your input exceeds the context window of this model.");
+        error["error"]["code"] = "context_length_exceeded".into();
+        error
+    }
+}
+
+pub struct Request {
+    pub uri: Uri,
+    pub headers: HeaderMap,
+    pub body: Value,
+    pub number: usize,
+}
+
+impl Request {
+    pub fn is_streamed(&self) -> bool {
+        self.body["stream"] == true || self.uri.path().ends_with(":streamGenerateContent")
+    }
+
+    /// An opaque value that only this model would give for this subject.
+    pub fn sign(&self, subject: &str) -> String {
+        let route = self.uri.path().split(':').next().unwrap();
+        format!("sig+/{}=", hex::encode(Sha256::digest(format!("{route}{}{subject}", self.body["model"]))))
+    }
+
+    pub fn call_id(&self, index: usize, call: &Call) -> String {
+        call.id.clone().unwrap_or_else(|| format!("{}{}_{index}", self.id_prefix(), self.number))
+    }
+
+    /// Whether this model made the call, and so can demand its opaque fields back.
+    pub fn issued(&self, call_id: &str) -> bool {
+        call_id.starts_with(&self.id_prefix())
+    }
+
+    fn id_prefix(&self) -> String {
+        format!("mock_{}_", &self.sign("")[5..13])
+    }
+}
+
+pub enum Step {
+    User(String),
+    Assistant { call_ids: Vec<String> },
+    Result { call_id: String, content: String },
+}
+
+#[derive(Default)]
+pub struct Conversation {
+    pub system: String,
+    pub tools: Vec<(String, Value)>,
+    pub steps: Vec<Step>,
+}
+
+impl Conversation {
+    pub fn check(&self, request: &Request) -> Checked {
+        let is_json = request.headers.get("content-type").is_some_and(|kind| kind == "application/json");
+        require(is_json, "The content type must be application/json.")?;
+        require(request.body["tools"] != json!([]), "`tools` must not be empty.")?;
+        self.check_tools()?;
+        self.check_pairing()
+    }
+
+    fn check_tools(&self) -> Checked {
+        require(self.tools.len() <= 128, "There are more than 128 tools.")?;
+        let mut names = HashSet::new();
+        for (name, schema) in &self.tools {
+            check_name(name)?;
+            require(names.insert(name), format!("The tool name `{name}` is repeated."))?;
+            let combines = ["oneOf", "anyOf", "allOf"].iter().any(|keyword| schema.get(keyword).is_some());
+            require(
+                schema["type"] == "object" && !combines,
+                format!("The schema of `{name}` must be an object without top-level combinators."),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn check_pairing(&self) -> Checked {
+        require(matches!(self.steps.first(), Some(Step::User(_))), "The user must speak first.")?;
+        require(!matches!(self.steps.last(), Some(Step::Assistant { .. })), "The assistant spoke last.")?;
+        let mut open: Vec<String> = Vec::new();
+        for step in &self.steps {
+            if let Step::Result { call_id, .. } = step {
+                let at = open.iter().position(|id| id == call_id);
+                open.remove(at.ok_or(format!("The result for `{call_id}` follows no open call."))?);
+                continue;
+            }
+            require(open.is_empty(), format!("The calls {open:?} have no adjacent result."))?;
+            if let Step::Assistant { call_ids } = step {
+                open.clone_from(call_ids);
+            }
+        }
+        require(open.is_empty(), format!("The calls {open:?} have no result."))
+    }
+}
+
+pub fn require(holds: bool, refusal: impl Into<String>) -> Checked {
+    if holds { Ok(()) } else { Err(refusal.into()) }
+}
+
+pub fn check_name(name: &str) -> Checked {
+    let legal = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    require(legal && (1..=64).contains(&name.len()), format!("`{name}` must match ^[a-zA-Z0-9_-]{{1,64}}$."))
+}
+
+pub fn check_distinct(call_ids: &[String]) -> Checked {
+    let distinct = call_ids.iter().collect::<HashSet<_>>().len();
+    require(distinct == call_ids.len(), format!("The call ids {call_ids:?} must be unique."))
+}
+
+pub fn check_argument_text(function: &Value) -> Checked {
+    let parsed = serde_json::from_str::<Value>(&text(function, "arguments")?);
+    require(parsed.is_ok_and(|arguments| arguments.is_object()), "`arguments` must be a JSON object's text.")
+}
+
+/// A required field that must not be blank.
+pub fn text(object: &Value, field: &str) -> Checked<String> {
+    let text = object[field].as_str().filter(|text| !text.trim().is_empty());
+    text.map(str::to_owned).ok_or_else(|| format!("`{field}` must be text that is not empty, in {object}."))
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Text in the small pieces that a stream delivers.
+pub fn pieces(text: &str) -> Vec<String> {
+    let characters: Vec<char> = text.chars().collect();
+    characters.chunks(characters.len().div_ceil(3).max(1)).map(String::from_iter).collect()
+}
+
+pub fn named_event(data: Value) -> String {
+    format!("event: {}\ndata: {data}\n\n", data["type"].as_str().unwrap())
+}

@@ -1,0 +1,144 @@
+//! OpenAI's Responses API. The mock stores nothing, so reasoning must come back encrypted.
+
+use serde_json::{Value, json};
+
+use super::format::{
+    Checked, Conversation, Format, Request, Step, check_argument_text, check_distinct, check_name, list,
+    named_event, pieces, require, text,
+};
+use super::turn::Turn;
+
+pub struct Responses;
+
+impl Format for Responses {
+    fn read(&self, request: &Request) -> Checked<Conversation> {
+        let body = &request.body;
+        text(body, "model")?;
+        let system = body["instructions"].as_str().unwrap_or_default().to_owned();
+        let mut conversation = Conversation { system, ..Conversation::default() };
+        for tool in list(&body["tools"]) {
+            require(tool["type"] == "function", "A tool's `type` must be `function`.")?;
+            conversation.tools.push((text(tool, "name")?, tool["parameters"].clone()));
+        }
+        let mut has_reasoning = false;
+        for item in list(&body["input"]) {
+            let steps = &mut conversation.steps;
+            match (item["type"].as_str().unwrap_or("message"), item["role"].as_str()) {
+                ("message", Some("user")) => {
+                    steps.push(Step::User(text(item, "content")?));
+                    has_reasoning = false;
+                }
+                ("function_call_output", _) => {
+                    steps.push(Step::Result {
+                        call_id: text(item, "call_id")?,
+                        content: text(item, "output")?,
+                    });
+                    has_reasoning = false;
+                }
+                ("reasoning", _) => {
+                    let signature = request.sign(&text(item, "id")?);
+                    require(item["encrypted_content"] == signature, "The reasoning could not be decrypted.")?;
+                    has_reasoning = true;
+                }
+                _ => {
+                    require(
+                        has_reasoning || item["id"].is_null(),
+                        "An item came without its reasoning item.",
+                    )?;
+                    read_output(item, steps)?;
+                }
+            }
+        }
+        Ok(conversation)
+    }
+
+    fn whole(&self, request: &Request, turn: &Turn) -> Value {
+        let tokens = turn.tokens;
+        json!({
+            "object": "response",
+            "status": status(turn),
+            "error": null,
+            "incomplete_details": turn.out_of_tokens.then(|| json!({"reason": "max_output_tokens"})),
+            "output": output(request, turn),
+            "usage": {
+                "input_tokens": tokens.input,
+                "output_tokens": tokens.output,
+                "total_tokens": tokens.input + tokens.output,
+                "input_tokens_details": {"cached_tokens": tokens.cached, "cache_write_tokens": tokens.cache_write},
+                "output_tokens_details": {"reasoning_tokens": tokens.reasoning},
+            },
+        })
+    }
+
+    fn stream(&self, request: &Request, turn: &Turn) -> Vec<String> {
+        let started = json!({"status": "in_progress", "error": null, "output": []});
+        let mut events = vec![json!({"type": "response.created", "response": started})];
+        for (index, item) in output(request, turn).iter().enumerate() {
+            let opened = json!({"type": item["type"], "id": item["id"], "status": "in_progress"});
+            events.push(json!({"type": "response.output_item.added", "output_index": index, "item": opened}));
+            for (kind, field) in [
+                ("response.output_text.delta", &item["content"][0]["text"]),
+                ("response.function_call_arguments.delta", &item["arguments"]),
+            ] {
+                let pieces = pieces(field.as_str().unwrap_or_default());
+                events.extend(
+                    pieces.iter().map(|piece| json!({"type": kind, "output_index": index, "delta": piece})),
+                );
+            }
+            events.push(json!({"type": "response.output_item.done", "output_index": index, "item": item}));
+        }
+        events.push(
+            json!({"type": format!("response.{}", status(turn)), "response": self.whole(request, turn)}),
+        );
+        events.into_iter().map(named_event).collect()
+    }
+}
+
+/// Neighbouring output items make up one step.
+fn read_output(item: &Value, steps: &mut Vec<Step>) -> Checked {
+    let mut call_ids = match steps.pop_if(|step| matches!(step, Step::Assistant { .. })) {
+        Some(Step::Assistant { call_ids }) => call_ids,
+        _ => Vec::new(),
+    };
+    if item["type"] == "function_call" {
+        check_name(&text(item, "name")?)?;
+        check_argument_text(item)?;
+        call_ids.push(text(item, "call_id")?);
+        check_distinct(&call_ids)?;
+    } else {
+        require(item["role"] == "assistant", format!("The input item {item} is unknown."))?;
+        for part in list(&item["content"]) {
+            require(part["type"] == "output_text", "The assistant's parts must be `output_text`.")?;
+            text(part, "text")?;
+        }
+    }
+    steps.push(Step::Assistant { call_ids });
+    Ok(())
+}
+
+fn status(turn: &Turn) -> &'static str {
+    if turn.out_of_tokens { "incomplete" } else { "completed" }
+}
+
+fn output(request: &Request, turn: &Turn) -> Vec<Value> {
+    let id = format!("rs_{}", request.number);
+    let mut output = vec![json!({"type": "reasoning", "id": id, "summary": []})];
+    if list(&request.body["include"]).contains(&json!("reasoning.encrypted_content")) {
+        output[0]["encrypted_content"] = request.sign(&id).into();
+    }
+    if !turn.text.is_empty() {
+        let content = json!([{"type": "output_text", "text": turn.text, "annotations": []}]);
+        let id = format!("msg_{}", request.number);
+        output.push(json!({"type": "message", "id": id, "role": "assistant", "content": content}));
+    }
+    output.extend(turn.calls.iter().enumerate().map(|(index, call)| {
+        json!({
+            "type": "function_call",
+            "id": format!("fc_{}_{index}", request.number),
+            "call_id": request.call_id(index, call),
+            "name": call.name,
+            "arguments": call.arguments,
+        })
+    }));
+    output
+}
