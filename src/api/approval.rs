@@ -1,0 +1,92 @@
+//! Routes for approvals and decisions.
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::response::Response;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::Api;
+use super::capabilities::{Access, Operation};
+use super::extract::Body;
+use super::wait::Wait;
+use crate::domain::access::Caller;
+use crate::domain::approval::{Approval, NewDecision};
+use crate::domain::error::{ErrorKind, Result};
+use crate::domain::page::{Page, Paging};
+use crate::domain::run::Run;
+use crate::service::command::{Command, Done};
+use crate::store::approval::ApprovalFilter;
+use crate::{service, store};
+
+pub fn operations() -> Vec<Operation> {
+    vec![
+        Operation::new(routes!(list_action_approvals), Access::ANY_ROLE),
+        Operation::new(routes!(get_action_approval), Access::ANY_ROLE),
+        Operation::new(routes!(decide_action_approval), Access::APPROVER)
+            .errors(&[ErrorKind::StateConflict, ErrorKind::PolicyRefused])
+            .needs_authorizer(),
+    ]
+}
+
+/// List approvals
+#[utoipa::path(
+    get, path = "/v1/action-approvals",
+    params(ApprovalFilter, Paging),
+    responses((status = 200, description = "Approvals, oldest first.", body = Page<Approval>)),
+)]
+async fn list_action_approvals(
+    State(api): State<Api>,
+    caller: Caller,
+    Query(filter): Query<ApprovalFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Approval>>> {
+    store::approval::list(&api.services.database, &caller, filter, &paging).await.map(Json)
+}
+
+/// Read an approval
+///
+/// It says why the call is held, and shows the request that will be sent, without secrets.
+#[utoipa::path(
+    get, path = "/v1/action-approvals/{id}",
+    params(("id" = String, Path, description = "The approval's id.")),
+    responses((status = 200, description = "The approval.", body = Approval)),
+)]
+async fn get_action_approval(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(id): Path<String>,
+) -> Result<Json<Approval>> {
+    store::approval::get(&api.services.database, &caller, &id).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+struct DecisionOutcome {
+    approval: Approval,
+    run: Run,
+}
+
+/// Decide an approval
+///
+/// Of two decisions at once, one wins. The other gets 409, and is told who decided what.
+#[utoipa::path(
+    post, path = "/v1/action-approvals/{id}/decisions",
+    params(("id" = String, Path, description = "The approval's id."), Wait),
+    request_body = NewDecision,
+    responses((status = 200, description = "The approval, and its Run after any wait.", body = DecisionOutcome)),
+)]
+async fn decide_action_approval(
+    State(api): State<Api>,
+    command: Command,
+    Path(id): Path<String>,
+    Query(wait): Query<Wait>,
+    Body(decision): Body<NewDecision>,
+) -> Result<Response> {
+    let (waiter, services, tenant) = (wait.start()?, api.services.clone(), command.tenant().to_owned());
+    let change =
+        |slot| async move { service::approval::decide(&services, &command, &id, decision, slot).await };
+    let Done { value: (approval, run), replayed } = api.worker.with_slot(change).await?;
+    let run = waiter.run(&api, &tenant, run).await;
+    Ok(Done { value: DecisionOutcome { approval, run }, replayed }.ok())
+}

@@ -1,0 +1,194 @@
+//! The one table of operations, from which come the router, its gates, the capability list and
+//! the OpenAPI document.
+
+use axum::Json;
+use axum::extract::State;
+use axum::routing::MethodRouter;
+use serde::Serialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+use utoipa::openapi::{RefOr, Schema};
+use utoipa_axum::router::UtoipaMethodRouter;
+use utoipa_axum::routes;
+
+use super::*;
+use crate::domain::access::{Authorizer, Caller, Role};
+use crate::domain::error::{ErrorKind, Result};
+use crate::domain::json::word;
+use crate::domain::names::listed;
+
+pub struct Capability {
+    pub id: &'static str,
+    pub operations: fn() -> Vec<Operation>,
+}
+
+pub const CAPABILITIES: &[Capability] = &[
+    Capability { id: "runs", operations: run::operations },
+    Capability { id: "action-approvals", operations: approval::operations },
+    Capability { id: "action-calls", operations: action_call::operations },
+    Capability { id: "sessions", operations: session::operations },
+    Capability { id: "skills", operations: skill::operations },
+    Capability { id: "agents", operations: agent::operations },
+    Capability { id: "deployments", operations: deployment::operations },
+    Capability { id: "bindings", operations: binding::operations },
+    Capability { id: "credentials", operations: credential::operations },
+    Capability { id: "model-routing-profiles", operations: profile::operations },
+    Capability { id: "budget", operations: budget::operations },
+    Capability { id: "keys", operations: key::operations },
+    Capability { id: SUPPORT, operations },
+];
+
+const SUPPORT: &str = "support";
+
+/// The capabilities that `--disable` takes.
+pub fn capability_ids() -> Vec<&'static str> {
+    CAPABILITIES.iter().map(|capability| capability.id).filter(|id| *id != SUPPORT).collect()
+}
+
+impl Capability {
+    /// Why this installation does not offer the operation, if it does not.
+    pub fn withheld(&self, operation: &Operation, api: &ApiState) -> Option<String> {
+        if api.disabled_capabilities.iter().any(|id| id == self.id) {
+            Some(format!("The operator has turned `{}` off with --disable.", self.id))
+        } else if operation.needs_authorizer && api.services.authorizer == Authorizer::None {
+            Some("Approvals can be read but not decided: start the server with `--approvers keys` or `--standalone-operator`.".into())
+        } else {
+            None
+        }
+    }
+}
+
+/// Who may call an operation. An admin always may.
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub roles: &'static [Role],
+    /// Whether it concerns the whole tenant, which a key limited to some deployments does not reach.
+    tenant_wide: bool,
+}
+
+impl Access {
+    pub const ANY_ROLE: Self =
+        Self { roles: &[Role::Approver, Role::Member, Role::Viewer], tenant_wide: false };
+    pub const MEMBER: Self = Self { roles: &[Role::Member], tenant_wide: false };
+    pub const APPROVER: Self = Self { roles: &[Role::Approver], tenant_wide: false };
+    pub const VIEWER: Self = Self { roles: &[Role::Viewer], tenant_wide: false };
+    pub const ADMIN: Self = Self { roles: &[], tenant_wide: false };
+    pub const TENANT_VIEWER: Self = Self { tenant_wide: true, ..Self::VIEWER };
+    pub const TENANT_ADMIN: Self = Self { tenant_wide: true, ..Self::ADMIN };
+
+    pub fn check(self, caller: &Caller) -> Result<()> {
+        if !self.roles.iter().chain([&Role::Admin]).any(|role| caller.has(*role)) {
+            return Err(Error::forbidden(format!(
+                "This needs a key with one of these roles: {}.",
+                self.role_names()
+            )));
+        }
+        if self.tenant_wide && caller.deployments.is_some() {
+            return Err(Error::forbidden(
+                "This concerns the whole tenant, and the key is limited to some `deployments`.",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn role_names(self) -> String {
+        listed([&Role::Admin].into_iter().chain(self.roles).map(word))
+    }
+}
+
+pub struct Operation {
+    pub path: String,
+    pub method: String,
+    /// Its OpenAPI operation object, as the handler's annotation gives it.
+    pub documented: Value,
+    pub schemas: Vec<(String, RefOr<Schema>)>,
+    pub handler: MethodRouter<Api>,
+    pub access: Access,
+    /// Errors beyond those that any operation of its shape can give.
+    pub errors: &'static [ErrorKind],
+    needs_authorizer: bool,
+}
+
+impl Operation {
+    pub fn new((schemas, paths, handler): UtoipaMethodRouter<Api>, access: Access) -> Self {
+        let first = |value: Value| match value {
+            Value::Object(fields) => fields.into_iter().next().unwrap_or_default(),
+            _ => Default::default(),
+        };
+        let (path, item) = first(json!(paths));
+        let (method, documented) = first(item);
+        Self { path, method, documented, schemas, handler, access, errors: &[], needs_authorizer: false }
+    }
+
+    pub fn errors(self, errors: &'static [ErrorKind]) -> Self {
+        Self { errors, ..self }
+    }
+
+    pub fn needs_authorizer(self) -> Self {
+        Self { needs_authorizer: true, ..self }
+    }
+
+    pub fn query_parameters(&self) -> Vec<String> {
+        let parameters = self.documented["parameters"].as_array().into_iter().flatten();
+        parameters
+            .filter(|each| each["in"] == "query")
+            .filter_map(|each| each["name"].as_str().map(str::to_owned))
+            .collect()
+    }
+}
+
+fn operations() -> Vec<Operation> {
+    vec![
+        Operation::new(routes!(get_capabilities), Access::ANY_ROLE),
+        Operation::new(routes!(get_caller), Access::ANY_ROLE),
+    ]
+}
+
+#[derive(Serialize, ToSchema)]
+struct Capabilities {
+    release: String,
+    capabilities: Vec<CapabilityStatus>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct CapabilityStatus {
+    id: String,
+    /// How settled its design is: `alpha`, `beta` or `stable`.
+    posture: String,
+    /// Whether any of its operations is offered here.
+    ready: bool,
+    /// Why some or all of its operations are not.
+    reason: Option<String>,
+    /// The ids of the operations that are offered. Any other answers 501.
+    operations: Vec<String>,
+    /// The journey that proves the capability on an installation, if it has one.
+    evidence_journey: Option<String>,
+    latest_proven_release: Option<String>,
+}
+
+/// List what this installation offers
+#[utoipa::path(get, path = "/v1/support/capabilities", responses((status = 200, description = "The capabilities.", body = Capabilities)))]
+async fn get_capabilities(State(api): State<Api>) -> Json<Capabilities> {
+    let statuses = CAPABILITIES.iter().map(|capability| {
+        let all = (capability.operations)();
+        let offered = all.iter().filter(|operation| capability.withheld(operation, &api).is_none());
+        let operations: Vec<_> =
+            offered.map(|operation| word(&operation.documented["operationId"])).collect();
+        CapabilityStatus {
+            id: capability.id.into(),
+            posture: "beta".into(),
+            ready: !operations.is_empty(),
+            reason: all.iter().find_map(|operation| capability.withheld(operation, &api)),
+            operations,
+            evidence_journey: None,
+            latest_proven_release: None,
+        }
+    });
+    Json(Capabilities { release: env!("CARGO_PKG_VERSION").into(), capabilities: statuses.collect() })
+}
+
+/// Say who the key speaks for
+#[utoipa::path(get, path = "/v1/me", responses((status = 200, description = "The caller.", body = Caller)))]
+async fn get_caller(caller: Caller) -> Json<Caller> {
+    Json(caller)
+}

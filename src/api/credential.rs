@@ -1,0 +1,99 @@
+//! Routes for the write-only vault.
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use axum::response::Response;
+use utoipa_axum::routes;
+
+use super::Api;
+use super::capabilities::{Access, Operation};
+use super::extract::{Body, Expecting};
+use crate::domain::access::Caller;
+use crate::domain::credential::{Credential, SaveCredential};
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::page::{Page, Paging};
+use crate::service;
+use crate::service::command::Command;
+
+pub fn operations() -> Vec<Operation> {
+    vec![
+        Operation::new(routes!(list_credentials), Access::TENANT_VIEWER),
+        Operation::new(routes!(get_credential), Access::TENANT_VIEWER),
+        Operation::new(routes!(save_credential), Access::TENANT_ADMIN).errors(&[ErrorKind::StateConflict]),
+        Operation::new(routes!(delete_credential), Access::TENANT_ADMIN).errors(&[ErrorKind::StateConflict]),
+    ]
+}
+
+/// List credentials
+///
+/// The vault's and the operator's references, without their secrets.
+#[utoipa::path(
+    get, path = "/v1/credentials",
+    params(Paging),
+    responses((status = 200, description = "Credentials, by name.", body = Page<Credential>)),
+)]
+async fn list_credentials(
+    State(api): State<Api>,
+    caller: Caller,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Credential>>> {
+    service::credential::list(&api.services, &caller.tenant, &paging).await.map(Json)
+}
+
+/// Read a credential
+///
+/// No route returns its secret.
+#[utoipa::path(
+    get, path = "/v1/credentials/{name}",
+    params(("name" = String, Path, description = "The credential's name.")),
+    responses((status = 200, description = "The credential.", body = Credential)),
+)]
+async fn get_credential(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(name): Path<String>,
+) -> Result<Json<Credential>> {
+    let found =
+        service::credential::find(&api.services, &api.services.database, &caller.tenant, &name).await?;
+    found.map(Json).ok_or_else(|| Error::missing("credential", &name))
+}
+
+/// Save a credential
+///
+/// Changing its origins takes the secret again.
+#[utoipa::path(
+    put, path = "/v1/credentials/{name}",
+    params(("name" = String, Path, description = "The credential's name.")),
+    request_body = SaveCredential,
+    responses(
+        (status = 200, description = "Replaced.", body = Credential),
+        (status = 201, description = "Created.", body = Credential),
+    ),
+)]
+async fn save_credential(
+    State(api): State<Api>,
+    command: Command,
+    Path(name): Path<String>,
+    Body(save): Body<SaveCredential>,
+) -> Result<Response> {
+    Ok(service::credential::save(&api.services, &command, &name, save).await?.saved(|saved| saved.version))
+}
+
+/// Delete a credential
+///
+/// Calls that need it then fail with `credential_unavailable`.
+#[utoipa::path(
+    delete, path = "/v1/credentials/{name}",
+    params(("name" = String, Path, description = "The credential's name."), Expecting),
+    responses((status = 204, description = "Deleted.")),
+)]
+async fn delete_credential(
+    State(api): State<Api>,
+    command: Command,
+    Path(name): Path<String>,
+    Query(query): Query<Expecting>,
+) -> Result<StatusCode> {
+    service::credential::delete(&api.services, &command, &name, query.expected_version).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

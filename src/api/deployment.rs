@@ -1,0 +1,139 @@
+//! Routes for deployments.
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::response::Response;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Api;
+use super::capabilities::{Access, Operation};
+use super::extract::{Body, Expecting};
+use crate::domain::access::Caller;
+use crate::domain::deployment::{Deployment, NewDeployment, SaveDeployment};
+use crate::domain::error::{ErrorKind, Result};
+use crate::domain::page::{Page, Paging};
+use crate::service::command::Command;
+use crate::{service, store};
+
+pub fn operations() -> Vec<Operation> {
+    vec![
+        Operation::new(routes!(create_deployment), Access::TENANT_ADMIN)
+            .errors(&[ErrorKind::NotFound, ErrorKind::StateConflict]),
+        Operation::new(routes!(list_deployments), Access::VIEWER),
+        Operation::new(routes!(get_deployment), Access::VIEWER),
+        Operation::new(routes!(update_deployment), Access::ADMIN).errors(&[ErrorKind::StateConflict]),
+        Operation::new(routes!(pause_deployment), Access::ADMIN),
+        Operation::new(routes!(resume_deployment), Access::ADMIN),
+    ]
+}
+
+/// Create a deployment
+///
+/// It can do nothing but talk until it has bindings.
+#[utoipa::path(
+    post, path = "/v1/deployments",
+    request_body = NewDeployment,
+    responses((status = 201, description = "The deployment.", body = Deployment)),
+)]
+async fn create_deployment(
+    State(api): State<Api>,
+    command: Command,
+    Body(new): Body<NewDeployment>,
+) -> Result<Response> {
+    Ok(service::deployment::create(&api.services, &command, new).await?.created())
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct DeploymentFilter {
+    name: Option<String>,
+    /// An Agent's id or name.
+    agent: Option<String>,
+}
+
+/// List deployments
+#[utoipa::path(
+    get, path = "/v1/deployments",
+    params(DeploymentFilter, Paging),
+    responses((status = 200, description = "Deployments, oldest first.", body = Page<Deployment>)),
+)]
+async fn list_deployments(
+    State(api): State<Api>,
+    caller: Caller,
+    Query(filter): Query<DeploymentFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Deployment>>> {
+    store::deployment::list(&api.services.database, &caller, filter.name, filter.agent, &paging)
+        .await
+        .map(Json)
+}
+
+/// Read a deployment
+#[utoipa::path(
+    get, path = "/v1/deployments/{id}",
+    params(("id" = String, Path, description = "The deployment's id or name.")),
+    responses((status = 200, description = "The deployment.", body = Deployment)),
+)]
+async fn get_deployment(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(id): Path<String>,
+) -> Result<Json<Deployment>> {
+    store::deployment::get(&api.services.database, &caller, &id).await.map(Json)
+}
+
+/// Change a deployment
+///
+/// A new policy applies at once, also to calls that are held or not yet sent.
+#[utoipa::path(
+    put, path = "/v1/deployments/{id}",
+    params(("id" = String, Path, description = "The deployment's id or name.")),
+    request_body = SaveDeployment,
+    responses((status = 200, description = "The deployment.", body = Deployment)),
+)]
+async fn update_deployment(
+    State(api): State<Api>,
+    command: Command,
+    Path(id): Path<String>,
+    Body(save): Body<SaveDeployment>,
+) -> Result<Response> {
+    Ok(service::deployment::update(&api.services, &command, &id, save).await?.ok())
+}
+
+/// Pause a deployment
+///
+/// It starts no Runs and sends nothing. Runs under way keep their place.
+#[utoipa::path(
+    post, path = "/v1/deployments/{id}/pause",
+    params(("id" = String, Path, description = "The deployment's id or name.")),
+    request_body = Option<Expecting>,
+    responses((status = 200, description = "The deployment.", body = Deployment)),
+)]
+async fn pause_deployment(
+    State(api): State<Api>,
+    command: Command,
+    Path(id): Path<String>,
+    Body(body): Body<Expecting>,
+) -> Result<Response> {
+    Ok(service::deployment::set_paused(&api.services, &command, &id, true, body.expected_version).await?.ok())
+}
+
+/// Resume a deployment
+#[utoipa::path(
+    post, path = "/v1/deployments/{id}/resume",
+    params(("id" = String, Path, description = "The deployment's id or name.")),
+    request_body = Option<Expecting>,
+    responses((status = 200, description = "The deployment.", body = Deployment)),
+)]
+async fn resume_deployment(
+    State(api): State<Api>,
+    command: Command,
+    Path(id): Path<String>,
+    Body(body): Body<Expecting>,
+) -> Result<Response> {
+    Ok(service::deployment::set_paused(&api.services, &command, &id, false, body.expected_version)
+        .await?
+        .ok())
+}

@@ -1,0 +1,112 @@
+//! The error envelope, and each type's status.
+
+use axum::body::{Body, to_bytes};
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Api;
+use crate::domain::error::{Error, ErrorKind};
+use crate::domain::{json, limits};
+
+#[derive(Serialize, ToSchema)]
+pub struct ErrorResponse {
+    error: ErrorDetail,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ErrorDetail {
+    /// Stable. Branch on this, not on the message.
+    r#type: String,
+    /// Names the cause and the remedy.
+    message: String,
+    /// A link to this server's reference for the type.
+    more: String,
+}
+
+impl ErrorResponse {
+    pub fn new(kind: ErrorKind, message: String, base_url: &str) -> Self {
+        let more = format!("{}/docs/errors#{}", base_url.trim_end_matches('/'), anchor(kind));
+        Self { error: ErrorDetail { r#type: kind.name().into(), message, more } }
+    }
+}
+
+pub fn anchor(kind: ErrorKind) -> String {
+    kind.name().replace(['.', '_'], "-")
+}
+
+pub fn status(kind: ErrorKind) -> StatusCode {
+    use ErrorKind::*;
+    match kind {
+        Malformed => StatusCode::BAD_REQUEST,
+        InvalidKey => StatusCode::UNAUTHORIZED,
+        DisabledTenancy | Forbidden | PolicyRefused => StatusCode::FORBIDDEN,
+        NotFound => StatusCode::NOT_FOUND,
+        MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+        IdempotencyConflict | VersionConflict | StateConflict => StatusCode::CONFLICT,
+        TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        NoEligibleModel => StatusCode::UNPROCESSABLE_ENTITY,
+        BudgetExceeded | RateLimited => StatusCode::TOO_MANY_REQUESTS,
+        Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        CapabilityUnavailable => StatusCode::NOT_IMPLEMENTED,
+        Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+    }
+}
+
+/// `envelope` writes the body, since only it knows the server's address.
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        (status(self.kind), axum::Extension(self)).into_response()
+    }
+}
+
+/// Gives every error the same shape, the framework's own included.
+pub async fn envelope(State(api): State<Api>, request: Request, next: Next) -> Response {
+    let host = request.headers().get(header::HOST).cloned();
+    let response = next.run(request).await;
+    if response.status().as_u16() < 400 {
+        return response;
+    }
+    let (mut parts, body) = response.into_parts();
+    let error = match parts.extensions.remove::<Error>() {
+        Some(error) => error,
+        None => from_framework(parts.status, body).await,
+    };
+    let message = match error.kind {
+        ErrorKind::Internal | ErrorKind::Unavailable => {
+            tracing::error!(%error, "a request failed");
+            error.kind.meaning().into()
+        }
+        _ => error.message,
+    };
+    let advice = match error.kind {
+        ErrorKind::InvalidKey => Some((header::WWW_AUTHENTICATE, "Bearer")),
+        ErrorKind::RateLimited => Some((header::RETRY_AFTER, "60")),
+        ErrorKind::Unavailable => Some((header::RETRY_AFTER, "1")),
+        _ => None,
+    };
+    for (name, value) in advice.into_iter().chain([(header::CONTENT_TYPE, "application/json")]) {
+        parts.headers.insert(name, HeaderValue::from_static(value));
+    }
+    parts.headers.remove(header::CONTENT_LENGTH);
+    parts.status = status(error.kind);
+    let from_host =
+        || format!("http://{}", host.as_ref().and_then(|host| host.to_str().ok()).unwrap_or("localhost"));
+    let base_url = api.public_url.clone().unwrap_or_else(from_host);
+    Response::from_parts(parts, json::text(&ErrorResponse::new(error.kind, message, &base_url)).into())
+}
+
+async fn from_framework(status: StatusCode, body: Body) -> Error {
+    let said = to_bytes(body, limits::REQUEST_BYTES).await.unwrap_or_default();
+    let said =
+        String::from_utf8_lossy(&said).replace("Failed to deserialize query string: ", "In the query, ");
+    match status {
+        StatusCode::NOT_FOUND => Error::not_found("There is no such page."),
+        StatusCode::METHOD_NOT_ALLOWED => Error::method_not_allowed(ErrorKind::MethodNotAllowed.meaning()),
+        _ if status.is_client_error() => Error::malformed(said),
+        _ => Error::internal(said),
+    }
+}

@@ -1,0 +1,228 @@
+//! Routes that follow a Session's events: as pages, by long poll and as a stream.
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::response::Response;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::Api;
+use super::{gate, wait};
+use crate::domain::access::Caller;
+use crate::domain::approval::Approval;
+use crate::domain::error::Result;
+use crate::domain::event::{Event, Message};
+use crate::domain::page::{Page, Paging};
+use crate::domain::run::Run;
+use crate::domain::{json, limits};
+use crate::store;
+use crate::store::signals::Watch;
+use axum::http::HeaderMap;
+use axum::response::IntoResponse;
+use axum::response::sse::{self, KeepAlive, Sse};
+use futures_util::{StreamExt, stream};
+use tokio::time::Instant;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct EventFilter {
+    /// Such as `approval.requested`.
+    r#type: Option<String>,
+}
+
+/// List a Session's events
+#[utoipa::path(
+    get, path = "/v1/sessions/{id}/events",
+    params(("id" = String, Path, description = "The Session's id."), EventFilter, Paging),
+    responses((status = 200, description = "Events, oldest first.", body = Page<Event>)),
+)]
+pub async fn list_session_events(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(id): Path<String>,
+    Query(filter): Query<EventFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Event>>> {
+    store::session::get(&api.services.database, &caller, &id).await?;
+    store::event::list(&api.services.database, &caller.tenant, &id, filter.r#type.as_deref(), &paging)
+        .await
+        .map(Json)
+}
+
+/// List a Session's messages
+///
+/// Only what an end user should see: their messages and the Agent's replies.
+#[utoipa::path(
+    get, path = "/v1/sessions/{id}/messages",
+    params(("id" = String, Path, description = "The Session's id."), Paging),
+    responses((status = 200, description = "Messages, oldest first.", body = Page<Message>)),
+)]
+pub async fn list_session_messages(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(id): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Message>>> {
+    store::session::get(&api.services.database, &caller, &id).await?;
+    let Page { data, next_cursor } =
+        store::event::list(&api.services.database, &caller.tenant, &id, Some("message.created"), &paging)
+            .await?;
+    Ok(Json(Page { data: data.into_iter().filter_map(Event::into_message).collect(), next_cursor }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct After {
+    /// The `seq` of the last event seen, which is also a change set's `cursor`. The default is the start.
+    cursor: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct LongPoll {
+    /// Seconds to hold the answer while there is nothing new.
+    #[param(maximum = 120)]
+    wait: Option<u32>,
+}
+
+/// New events, with the present state of the Runs and approvals that they concern.
+#[derive(Serialize, ToSchema)]
+pub struct ChangeSet {
+    events: Vec<Event>,
+    runs: Vec<Run>,
+    approvals: Vec<Approval>,
+    /// Always empty: no Skill in this release asks for a credential.
+    #[schema(value_type = Vec<Object>)]
+    credential_requests: Vec<()>,
+    /// Always empty: no Skill in this release asks for setup.
+    #[schema(value_type = Vec<Object>)]
+    setup_requests: Vec<()>,
+    /// Send this back to get what follows.
+    cursor: String,
+}
+
+/// A reader's place in one Session's events.
+struct Follower {
+    api: Api,
+    headers: HeaderMap,
+    tenant: String,
+    session: String,
+    watch: Watch,
+    seq: i64,
+    deadline: Instant,
+}
+
+impl Follower {
+    async fn new(
+        api: Api,
+        caller: Caller,
+        headers: HeaderMap,
+        id: String,
+        cursor: Option<&str>,
+        deadline: Instant,
+    ) -> Result<Self> {
+        let session = store::session::get(&api.services.database, &caller, &id).await?;
+        let seq = cursor.filter(|cursor| !cursor.is_empty()).map_or(Ok(0), str::parse).ok();
+        let seq = seq.filter(|seq| (0..=session.last_seq).contains(seq)).ok_or_else(Paging::bad_cursor)?;
+        let watch = api.services.signals.watch(&caller.tenant, &id);
+        Ok(Self { api, headers, tenant: caller.tenant, session: id, watch, seq, deadline })
+    }
+
+    /// The next events, or none once time is up.
+    async fn next(&mut self) -> Result<Vec<Event>> {
+        let (services, most) = (&self.api.services, limits::PAGE_SIZE as usize);
+        let read =
+            || store::event::after(&services.database, &self.tenant, &self.session, self.seq, None, most);
+        let mut events = read().await?;
+        if events.is_empty()
+            && wait::next_change(&self.api, &mut self.watch, self.seq, self.deadline).await.is_some()
+        {
+            // The key may have been revoked while we waited.
+            gate::authenticate(services, &self.headers).await?;
+            events = read().await?;
+        }
+        self.seq = events.last().map_or(self.seq, |event| event.seq);
+        Ok(events)
+    }
+}
+
+/// Get what has changed in a Session
+///
+/// A long poll. Send each `cursor` back, and no event is missed or repeated.
+#[utoipa::path(
+    get, path = "/v1/sessions/{id}/changes",
+    params(("id" = String, Path, description = "The Session's id."), After, LongPoll),
+    responses((status = 200, description = "The changes, if any.", body = ChangeSet)),
+)]
+pub async fn get_session_changes(
+    State(api): State<Api>,
+    caller: Caller,
+    headers: HeaderMap,
+    Path(id): Path<String>,
+    Query(after): Query<After>,
+    Query(poll): Query<LongPoll>,
+) -> Result<Json<ChangeSet>> {
+    let mut follower =
+        Follower::new(api.clone(), caller, headers, id, after.cursor.as_deref(), wait::deadline(poll.wait)?)
+            .await?;
+    let events = follower.next().await?;
+    let (database, tenant) = (&api.services.database, &follower.tenant);
+    let (runs, approvals) = tokio::try_join!(
+        store::run::by_ids(
+            database,
+            tenant,
+            events.iter().filter_map(|event| event.run.as_deref()).collect()
+        ),
+        store::approval::by_ids(
+            database,
+            tenant,
+            events.iter().filter_map(|event| event.data.approval()).map(String::as_str).collect()
+        ),
+    )?;
+    let cursor = follower.seq.to_string();
+    Ok(Json(ChangeSet {
+        events,
+        runs,
+        approvals,
+        credential_requests: Vec::new(),
+        setup_requests: Vec::new(),
+        cursor,
+    }))
+}
+
+/// Stream a Session's events
+///
+/// Server-sent events, each with its `seq` as the id and its type as the name. The stream closes
+/// after five minutes: reconnect with `Last-Event-ID` to carry on without a gap.
+#[utoipa::path(
+    get, path = "/v1/sessions/{id}/stream",
+    params(
+        ("id" = String, Path, description = "The Session's id."),
+        ("Last-Event-ID" = Option<String>, Header, nullable = false, description = "Overrides `cursor`."),
+        After,
+    ),
+    responses((status = 200, description = "Events.", body = Event, content_type = "text/event-stream")),
+)]
+pub async fn stream_session_events(
+    State(api): State<Api>,
+    caller: Caller,
+    headers: HeaderMap,
+    Path(id): Path<String>,
+    Query(after): Query<After>,
+) -> Result<Response> {
+    let last_seen =
+        headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
+    let deadline = Instant::now() + limits::EVENT_STREAM_TIME;
+    let follower =
+        Follower::new(api, caller, headers, id, last_seen.or(after.cursor).as_deref(), deadline).await?;
+    // Any error ends the stream. The client reconnects, and gets the error as a status.
+    let batches = stream::unfold(follower, async |mut follower| {
+        let events = follower.next().await.ok().filter(|events| !events.is_empty())?;
+        Some((stream::iter(events), follower))
+    });
+    let frames = batches.flatten().map(|event| {
+        let record = serde_json::json!(event);
+        sse::Event::default().id(event.seq.to_string()).event(json::plain(&record["type"])).json_data(record)
+    });
+    Ok(Sse::new(frames).keep_alive(KeepAlive::default()).into_response())
+}

@@ -1,0 +1,148 @@
+//! What every operation passes before its handler: key, version, role, capability and idempotency key.
+
+use std::sync::Arc;
+
+use axum::body::{Bytes, to_bytes};
+use axum::extract::{Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, Method, header};
+use axum::middleware::Next;
+use axum::response::Response;
+
+use super::Api;
+use super::capabilities::{Access, Capability, Operation};
+use crate::domain::access::Caller;
+use crate::domain::error::{Error, Result, require};
+use crate::domain::key::token_hash;
+use crate::domain::names::listed;
+use crate::domain::{json, limits};
+use crate::service::Services;
+use crate::service::command::Command;
+use crate::store::idempotency::IdempotencyKey;
+use crate::store::key;
+
+pub const API_VERSION: &str = "2026-08-27";
+
+pub struct Gate {
+    api: Api,
+    access: Access,
+    unavailable: Option<String>,
+    query_parameters: Vec<String>,
+}
+
+impl Gate {
+    pub fn new(api: Api, capability: &Capability, operation: &Operation) -> Arc<Self> {
+        let unavailable = capability.withheld(operation, &api);
+        Arc::new(Self {
+            api,
+            access: operation.access,
+            unavailable,
+            query_parameters: operation.query_parameters(),
+        })
+    }
+
+    fn check_query(&self, query: &str) -> Result<()> {
+        for (name, _) in url::form_urlencoded::parse(query.as_bytes()) {
+            let family = if name.starts_with("metadata.") { "metadata" } else { &name };
+            require!(
+                self.query_parameters.iter().any(|known| known == family),
+                "The query parameter `{name}` is unknown. This route takes {}.",
+                listed(&self.query_parameters)
+            );
+        }
+        Ok(())
+    }
+}
+
+pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Result<Response> {
+    let (mut parts, body) = request.into_parts();
+    let caller = authenticate(&gate.api.services, &parts.headers).await?;
+    check_version(&parts.headers)?;
+    gate.access.check(&caller)?;
+    if let Some(reason) = &gate.unavailable {
+        return Err(Error::capability_unavailable(reason));
+    }
+    gate.check_query(parts.uri.query().unwrap_or_default())?;
+    let body = read_body(&parts.headers, body).await?;
+    let idempotency = idempotency_key(&gate.api.services, &caller, &parts, &body)?;
+    parts.extensions.insert(Command { caller, idempotency });
+    Ok(next.run(Request::from_parts(parts, body.into())).await)
+}
+
+fn text_header<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>> {
+    require!(headers.get_all(name).iter().nth(1).is_none(), "The header `{name}` was sent more than once.");
+    let not_text = |_| Error::malformed(format!("The header `{name}` must be printable ASCII."));
+    headers.get(name).map(|value| value.to_str().map_err(not_text)).transpose()
+}
+
+/// Never cached, so that a revoked key or a disabled tenant is refused at once.
+pub async fn authenticate(services: &Services, headers: &HeaderMap) -> Result<Caller> {
+    let given = text_header(headers, "authorization").ok().flatten().and_then(|value| value.split_once(' '));
+    let (_, token) = given
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .ok_or_else(|| Error::invalid_key("Add the header `Authorization: Bearer <key>`."))?;
+    let bearer = key::by_token_hash(&services.database, &token_hash(token.trim())).await?;
+    let bearer = bearer.ok_or_else(|| {
+        Error::invalid_key("This key is unknown. `countersign admin create-key` makes one.")
+    })?;
+    bearer.key.check_current(bearer.now)?;
+    if bearer.tenant_disabled {
+        return Err(Error::disabled_tenancy(format!(
+            "The tenant `{}` is disabled. Ask the operator to enable it.",
+            bearer.tenant
+        )));
+    }
+    Caller::new(bearer.tenant, bearer.key, text_header(headers, "countersign-on-behalf-of")?)
+}
+
+fn check_version(headers: &HeaderMap) -> Result<()> {
+    match text_header(headers, "countersign-version")?.or(text_header(headers, "checkfu-version")?) {
+        Some(API_VERSION) => Ok(()),
+        Some(other) => Err(Error::malformed(format!(
+            "The API version `{other}` is unknown. Send `countersign-version: {API_VERSION}`."
+        ))),
+        None => Err(Error::malformed(format!("Add the header `countersign-version: {API_VERSION}`."))),
+    }
+}
+
+async fn read_body(headers: &HeaderMap, body: axum::body::Body) -> Result<Bytes> {
+    let too_large =
+        || Error::too_large(format!("The body passes the limit of {} bytes.", limits::REQUEST_BYTES));
+    let declared =
+        headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
+    // A client that is still sending would see a reset instead of our answer, so a near miss is read out.
+    let most_read = 16 * limits::REQUEST_BYTES;
+    if declared.is_some_and(|length| length > most_read) {
+        return Err(too_large());
+    }
+    match tokio::time::timeout(limits::REQUEST_READ_TIME, to_bytes(body, most_read)).await {
+        Ok(read) => read.ok().filter(|bytes| bytes.len() <= limits::REQUEST_BYTES).ok_or_else(too_large),
+        Err(_) => Err(Error::malformed("The body did not arrive in time.")),
+    }
+}
+
+fn idempotency_key(
+    services: &Services,
+    caller: &Caller,
+    request: &Parts,
+    body: &[u8],
+) -> Result<Option<IdempotencyKey>> {
+    let Some(key) =
+        text_header(&request.headers, "idempotency-key")?.filter(|_| request.method == Method::POST)
+    else {
+        return Ok(None);
+    };
+    require!(
+        (1..=limits::IDEMPOTENCY_KEY_CHARS).contains(&key.len()),
+        "`Idempotency-Key` must have 1 to {} characters.",
+        limits::IDEMPOTENCY_KEY_CHARS
+    );
+    // The query is left out: a POST has only `wait` and `until` there.
+    let canonical = serde_json::from_slice::<serde_json::Value>(body).ok().map(|value| json::digest(&value));
+    let parts = [request.uri.path().as_bytes(), canonical.as_ref().map_or(body, String::as_bytes)];
+    Ok(Some(IdempotencyKey {
+        principal: caller.principal.clone(),
+        key: key.into(),
+        request_hash: services.vault.request_hash(&parts),
+    }))
+}

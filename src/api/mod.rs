@@ -1,0 +1,72 @@
+//! The HTTP API. Routes carry their own documentation, and only this layer knows status codes.
+
+mod action_call;
+mod agent;
+mod approval;
+mod binding;
+mod budget;
+mod capabilities;
+mod credential;
+mod deployment;
+mod error;
+mod event;
+mod extract;
+mod gate;
+mod key;
+mod openapi;
+mod pages;
+mod profile;
+mod run;
+mod session;
+mod skill;
+mod wait;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::middleware::from_fn_with_state;
+use tokio_util::sync::CancellationToken;
+
+pub use capabilities::capability_ids;
+pub use gate::API_VERSION;
+
+use crate::domain::error::Error;
+use crate::engine::Worker;
+use crate::service::Services;
+
+pub struct ApiState {
+    pub services: Arc<Services>,
+    pub worker: Worker,
+    /// Ends waits and streams, so that the process can stop.
+    pub stopping: CancellationToken,
+    pub public_url: Option<String>,
+    pub disabled_capabilities: Vec<String>,
+}
+
+type Api = Arc<ApiState>;
+
+pub fn router(state: ApiState) -> Router {
+    let api = Arc::new(state);
+    let mut routes = Router::new();
+    for capability in capabilities::CAPABILITIES {
+        for operation in (capability.operations)() {
+            let gate = gate::Gate::new(api.clone(), capability, &operation);
+            routes = routes
+                .route(&operation.path, operation.handler.route_layer(from_fn_with_state(gate, gate::admit)));
+        }
+    }
+    finish(routes.clone().nest("/api", routes).merge(pages::documentation()), api)
+}
+
+/// For a process that serves no API.
+pub fn health_router(state: ApiState) -> Router {
+    finish(Router::new(), Arc::new(state))
+}
+
+fn finish(routes: Router<Api>, api: Api) -> Router {
+    routes
+        .merge(pages::health())
+        .fallback(async || Error::not_found("There is no such route. /docs lists them."))
+        .layer(from_fn_with_state(api.clone(), error::envelope))
+        .with_state(api)
+}

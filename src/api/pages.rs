@@ -1,0 +1,48 @@
+//! The routes that need no key: health checks and the API's own documentation.
+
+use std::sync::LazyLock;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::header;
+use axum::response::Html;
+use axum::routing::get;
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+use super::error::{anchor, status};
+use super::{Api, openapi};
+use crate::domain::error::{ErrorKind, Result};
+
+static OPENAPI_YAML: LazyLock<String> =
+    LazyLock::new(|| serde_saphyr::to_string(&openapi::document()).expect("JSON has a YAML form"));
+
+pub fn health() -> Router<Api> {
+    Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(ready))
+}
+
+async fn ready(State(api): State<Api>) -> Result<&'static str> {
+    api.services.database.ping().await.map(|()| "ok\n")
+}
+
+pub fn documentation() -> Router<Api> {
+    // The validator would send the document to swagger.io.
+    let viewer = Config::new(["../openapi.yaml"])
+        .validator_url("none")
+        .use_base_layout()
+        .default_models_expand_depth(0);
+    Router::new()
+        .route(
+            "/openapi.yaml",
+            get(async || ([(header::CONTENT_TYPE, "application/yaml")], OPENAPI_YAML.as_str())),
+        )
+        .route("/docs/errors", get(error_reference))
+        .merge(SwaggerUi::new("/docs").config(viewer))
+}
+
+async fn error_reference() -> Html<String> {
+    let rows = ErrorKind::ALL.iter().map(|&kind| {
+        let (anchor, name, status, meaning) = (anchor(kind), kind.name(), status(kind).as_u16(), kind.meaning());
+        format!("<tr id=\"{anchor}\"><td>{status}</td><td><a href=\"#{anchor}\"><code>{name}</code></a></td><td>{meaning}</td></tr>\n")
+    });
+    Html(include_str!("errors.html").replace("<!-- rows -->", &rows.collect::<String>()))
+}

@@ -1,0 +1,126 @@
+//! Routes for the Skill catalog.
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::response::Response;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Api;
+use super::capabilities::{Access, Operation};
+use super::extract::Body;
+use crate::domain::access::Caller;
+use crate::domain::error::{Error, Result};
+use crate::domain::manifest::Manifest;
+use crate::domain::page::{Page, Paging};
+use crate::domain::skill::{LOCAL, Skill};
+use crate::service::command::{Command, Done};
+use crate::{service, store};
+
+pub fn operations() -> Vec<Operation> {
+    vec![
+        Operation::new(routes!(register_skill), Access::TENANT_ADMIN),
+        Operation::new(routes!(list_skills), Access::TENANT_VIEWER),
+        Operation::new(routes!(get_skill), Access::TENANT_VIEWER),
+        Operation::new(routes!(list_skill_versions), Access::TENANT_VIEWER),
+    ]
+}
+
+/// Register a Skill
+///
+/// New content under an id is its next version. Registering grants nothing.
+#[utoipa::path(
+    post, path = "/v1/skills",
+    request_body(content((Manifest = "application/json"), (Manifest = "application/yaml"))),
+    responses(
+        (status = 200, description = "The catalog already had this content.", body = Skill),
+        (status = 201, description = "A new version.", body = Skill),
+    ),
+)]
+async fn register_skill(
+    State(api): State<Api>,
+    command: Command,
+    Body(manifest): Body<Manifest>,
+) -> Result<Response> {
+    let Done { value: (skill, is_new), replayed } =
+        service::skill::register(&api.services, &command, manifest).await?;
+    Ok(Done { value: skill, replayed }.created_if(is_new))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Source {
+    /// Such as `local`, which is the default where one Skill is meant.
+    source: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Version {
+    /// The default is the latest.
+    version: Option<i32>,
+}
+
+/// List Skills
+#[utoipa::path(
+    get, path = "/v1/skills",
+    params(Source, Paging),
+    responses((status = 200, description = "The latest version of each Skill, by id.", body = Page<Skill>)),
+)]
+async fn list_skills(
+    State(api): State<Api>,
+    caller: Caller,
+    Query(filter): Query<Source>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Skill>>> {
+    store::skill::list(&api.services.database, &caller.tenant, filter.source, &paging).await.map(Json)
+}
+
+/// Read a Skill
+#[utoipa::path(
+    get, path = "/v1/skills/{id}",
+    params(("id" = String, Path, description = "The Skill's id."), Source, Version),
+    responses((status = 200, description = "The Skill.", body = Skill)),
+)]
+async fn get_skill(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(id): Path<String>,
+    Query(Source { source }): Query<Source>,
+    Query(Version { version }): Query<Version>,
+) -> Result<Json<Skill>> {
+    let found = store::skill::find(
+        &api.services.database,
+        &caller.tenant,
+        &id,
+        source.as_deref().unwrap_or(LOCAL),
+        version,
+    )
+    .await?;
+    found.map(Json).ok_or_else(|| Error::missing("such version of the Skill", &id))
+}
+
+/// List a Skill's versions
+#[utoipa::path(
+    get, path = "/v1/skills/{id}/versions",
+    params(("id" = String, Path, description = "The Skill's id."), Source, Paging),
+    responses((status = 200, description = "Versions, oldest first.", body = Page<Skill>)),
+)]
+async fn list_skill_versions(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(id): Path<String>,
+    Query(Source { source }): Query<Source>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Skill>>> {
+    let page = store::skill::versions(
+        &api.services.database,
+        &caller.tenant,
+        &id,
+        source.as_deref().unwrap_or(LOCAL),
+        &paging,
+    )
+    .await?;
+    if page.data.is_empty() { Err(Error::missing("Skill", &id)) } else { Ok(Json(page)) }
+}

@@ -1,0 +1,95 @@
+//! `?wait`: holds an answer, without holding a database connection.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use tokio::time::Instant;
+use utoipa::{IntoParams, ToSchema};
+
+use super::ApiState;
+use crate::domain::error::{Result, require};
+use crate::domain::limits;
+use crate::domain::run::{Run, RunStatus};
+use crate::service::run::RunAt;
+use crate::store::run;
+use crate::store::signals::{Progress, Watch};
+
+#[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Until {
+    Ended,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Wait {
+    /// Seconds to hold the answer until the Run is waiting, is queued behind another, or has ended.
+    #[param(maximum = 120)]
+    wait: Option<u32>,
+    /// With `ended`, waits through parking and queueing too.
+    #[param(inline)]
+    until: Option<Until>,
+}
+
+pub fn deadline(wait: Option<u32>) -> Result<Instant> {
+    let seconds = wait.unwrap_or(0);
+    require!(seconds <= limits::WAIT_SECONDS, "`wait` must be at most {} seconds.", limits::WAIT_SECONDS);
+    Ok(Instant::now() + Duration::from_secs(seconds.into()))
+}
+
+/// Waits for the Session to pass `seq`. None if time runs out or the process is stopping.
+pub async fn next_change(api: &ApiState, watch: &mut Watch, seq: i64, deadline: Instant) -> Option<Progress> {
+    api.stopping.run_until_cancelled(tokio::time::timeout_at(deadline, watch.past(seq))).await?.ok()
+}
+
+impl Wait {
+    /// Call before making a change, so that a bad `wait` refuses the whole request.
+    pub fn start(self) -> Result<Waiter> {
+        Ok(Waiter { deadline: deadline(self.wait)?, until_ended: self.until == Some(Until::Ended) })
+    }
+}
+
+pub struct Waiter {
+    deadline: Instant,
+    until_ended: bool,
+}
+
+impl Waiter {
+    fn is_over(&self, run: &Run) -> bool {
+        let parked = run.status == RunStatus::Waiting || run.blocked_by.is_some();
+        run.status.has_ended() || (parked && !self.until_ended) || Instant::now() >= self.deadline
+    }
+
+    /// Never fails: the change is committed, so the Run as last seen is a true answer.
+    pub async fn run(&self, api: &ApiState, tenant: &str, RunAt { mut run, watch }: RunAt) -> Run {
+        if self.is_over(&run) {
+            return run;
+        }
+        let mut stale = watch.is_none();
+        let mut watch = watch.unwrap_or_else(|| api.services.signals.watch(tenant, &run.session));
+        let mut seq = 0;
+        loop {
+            if stale {
+                match run::by_ids(&api.services.database, tenant, vec![&run.id])
+                    .await
+                    .map(|mut found| found.pop())
+                {
+                    Ok(Some(fresh)) => run = fresh,
+                    // Forget how far we have seen, so that the next pass reads again.
+                    _ => {
+                        seq = 0;
+                        tokio::time::sleep(limits::BRISK_POLL_INTERVAL).await;
+                    }
+                }
+            }
+            if self.is_over(&run) {
+                return run;
+            }
+            let Some(progress) = next_change(api, &mut watch, seq, self.deadline).await else { return run };
+            let carried =
+                progress.runs.iter().find(|changed| changed.id == run.id && changed.version >= run.version);
+            (seq, stale) = (progress.seq, carried.is_none());
+            run = carried.cloned().unwrap_or(run);
+        }
+    }
+}
