@@ -1,6 +1,24 @@
+//! Countersign runs AI agents whose actions have real consequences.
+//!
+//! The product's interface is its HTTP API and its command line. Each module below imports only
+//! from those declared before it.
+
 mod domain;
-mod engine;
-mod outbound;
-mod service;
-mod skills;
+
 mod store;
+
+mod outbound;
+
+mod service;
+
+mod skills;
+
+mod engine;
+
+mod api;
+
+mod server;
+
+mod cli;
+
+pub use cli::main;

@@ -11,6 +11,7 @@ pub mod binding;
 pub mod budget;
 pub mod credential;
 pub mod deployment;
+pub mod document;
 pub mod error;
 pub mod event;
 pub mod expression;

@@ -30,20 +30,39 @@ pub async fn create(services: &Services, command: &Command, new: NewDeployment) 
     command.once(services, "deployments", creating).await
 }
 
-/// A PUT must send `expected_version`. A command such as pause may.
 pub async fn update(
     services: &Services,
     command: &Command,
     id_or_name: &str,
     save: SaveDeployment,
-    is_put: bool,
+) -> Result<Done<Deployment>> {
+    change(services, command, id_or_name, save, |current, expected| {
+        next_version(Some(current), expected).map(drop)
+    })
+    .await
+}
+
+pub async fn set_paused(
+    services: &Services,
+    command: &Command,
+    id_or_name: &str,
+    paused: bool,
+    expected_version: Option<i32>,
+) -> Result<Done<Deployment>> {
+    let save = SaveDeployment { paused: Some(paused), expected_version, ..SaveDeployment::default() };
+    change(services, command, id_or_name, save, check_version).await
+}
+
+async fn change(
+    services: &Services,
+    command: &Command,
+    id_or_name: &str,
+    save: SaveDeployment,
+    check_version: fn(i32, Option<i32>) -> Result<()>,
 ) -> Result<Done<Deployment>> {
     let tenant = command.tenant();
     let updating = async |sql: &Transaction, now| {
         let current = deployment::get(sql, &command.caller, id_or_name).await?;
-        if is_put {
-            next_version(Some(current.version), save.expected_version)?;
-        }
         check_version(current.version, save.expected_version)?;
         if let Some(named) = &save.agent {
             require!(

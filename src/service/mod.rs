@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod approval;
 pub mod binding;
+pub mod budget;
 pub mod change;
 pub mod command;
 pub mod credential;

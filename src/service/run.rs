@@ -12,11 +12,13 @@ use crate::domain::session::NewSession;
 use crate::domain::state::SessionState;
 use crate::store::run;
 use crate::store::session::Locator;
+use crate::store::signals::Watch;
 
-/// A Run, and the `seq` that its Session had reached by then, or 0 if that is unknown.
+/// A Run as a request left it.
 pub struct RunAt {
     pub run: Run,
-    pub seq: i64,
+    /// Set if the Run cannot have moved since, which saves a waiter one read.
+    pub watch: Option<Watch>,
 }
 
 pub type Started<T> = Result<(Done<T>, Option<Work>)>;
@@ -102,14 +104,23 @@ pub(super) async fn with_run(
     command: &Command,
     (done, work): (Done<Changed>, Option<Work>),
 ) -> Started<RunAt> {
-    let value = run_at(services, command.tenant(), &done.value, &done.value.id).await?;
+    let value = run_at(services, command.tenant(), &done.value, &done.value.id, work.as_ref()).await?;
     Ok((Done { value, replayed: done.replayed }, work))
 }
 
-pub(super) async fn run_at(services: &Services, tenant: &str, changed: &Changed, id: &str) -> Result<RunAt> {
-    if let Some((run, session)) = changed.runs.iter().find(|run| run.id == id).zip(changed.session.as_ref()) {
-        return Ok(RunAt { run: run.clone(), seq: session.last_seq });
-    }
-    let run = run::by_ids(&services.database, tenant, vec![id]).await?.pop();
-    Ok(RunAt { run: run.ok_or_else(|| Error::missing("Run", id))?, seq: 0 })
+pub(super) async fn run_at(
+    services: &Services,
+    tenant: &str,
+    changed: &Changed,
+    id: &str,
+    work: Option<&Work>,
+) -> Result<RunAt> {
+    let run = match changed.runs.iter().find(|run| run.id == id) {
+        Some(run) => run.clone(),
+        None => run::by_ids(&services.database, tenant, vec![id])
+            .await?
+            .pop()
+            .ok_or_else(|| Error::missing("Run", id))?,
+    };
+    Ok(RunAt { watch: work.map(|_| services.signals.watch(tenant, &run.session)), run })
 }

@@ -14,6 +14,7 @@ use crate::domain::page::{Page, Paging};
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ApprovalFilter {
+    #[param(inline)]
     pub status: Option<ApprovalStatus>,
     pub run: Option<String>,
     pub session: Option<String>,

@@ -18,6 +18,7 @@ pub struct RunFilter {
     pub session: Option<String>,
     /// A deployment's id or name.
     pub deployment: Option<String>,
+    #[param(inline)]
     pub status: Option<RunStatus>,
     pub requester: Option<String>,
 }

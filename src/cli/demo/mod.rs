@@ -1,0 +1,188 @@
+//! `countersign demo`: the main job, from message to approved action to reply, across a crash.
+
+mod setup;
+mod shop;
+mod trail;
+
+use std::io::{IsTerminal, Write};
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+
+use super::client::Client;
+use super::private_postgres::PrivatePostgres;
+use super::{admin, serve, stop_signal, variable};
+use crate::domain::access::Role;
+use crate::domain::json::plain;
+use crate::domain::key::NewKey;
+use crate::outbound::vault::MasterKey;
+use crate::store::connection::Target;
+use setup::RealModel;
+use shop::Shop;
+
+const REQUEST: &str = "My teapot arrived broken. Please refund order 7 in full.";
+
+#[derive(Args)]
+pub struct Options {
+    /// Approve without asking, as happens anyway without a terminal
+    #[arg(long, short)]
+    yes: bool,
+    /// Use this real model, with ANTHROPIC_API_KEY or OPENAI_API_KEY
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let stop = stop_signal()?;
+    let real = options.model.as_deref().map(RealModel::choose).transpose()?;
+    println!("Countersign demo: an Agent refunds an order, once, and only if you approve.");
+    step(1, "Start Postgres, a server and an example shop");
+    let (database_url, _postgres) = match variable("DATABASE_URL") {
+        Some(url) => {
+            println!("   Using the database at DATABASE_URL, in a new tenant.");
+            (url, None)
+        }
+        None => {
+            PrivatePostgres::start(None, &[]).await.map(|postgres| (postgres.url.clone(), Some(postgres)))?
+        }
+    };
+    tokio::select! {
+        shown = show(&database_url, real, options.yes) => shown,
+        () = stop => bail!("interrupted"),
+    }
+}
+
+fn step(number: u8, title: &str) {
+    println!("\n{number}. {title}");
+}
+
+async fn show(database_url: &str, real: Option<RealModel>, yes: bool) -> Result<()> {
+    let (target, master_key) =
+        (Target::parse(database_url).context("DATABASE_URL cannot be used")?, MasterKey::generate_text());
+    serve::prepare(&target).await?;
+    let new_key = NewKey { principal: "user:you".into(), roles: vec![Role::Admin], ..NewKey::default() };
+    let key = admin::create_key(&target, &format!("demo-{:08x}", rand::random::<u32>()), new_key).await?;
+    let (mut server, url) = start_server(database_url, &master_key).await?;
+    let (mut api, shop) = (Client::new(url, key)?, Shop::start().await?);
+    setup::install(&api, &shop, real.as_ref()).await?;
+    println!("   The Agent `support` can read orders and refund them. Refunds over $20 need approval.");
+    match &real {
+        Some(real) => println!("   The model is {}.", real.model.model),
+        None => println!(
+            "   The model is scripted. For a real one, set ANTHROPIC_API_KEY or OPENAI_API_KEY and pass --model."
+        ),
+    }
+
+    step(2, "Ask for a refund");
+    println!("   You:   {REQUEST}");
+    let mut run =
+        settled(&api, api.post("/runs", &json!({"deployment": "support-prod", "input": REQUEST})).await?)
+            .await?;
+    if run["status"] == "waiting" {
+        say(&run["interim_reply"]);
+        println!(
+            "   The Run is parked in Postgres, waiting for approval. Refunds at the shop: {}.",
+            shop.refunds().len()
+        );
+        step(3, "Kill the server, and start another");
+        println!("   Killed process {} with SIGKILL.", server.id().unwrap_or_default());
+        server.kill().await?;
+        (server, api.url) = start_server(database_url, &master_key).await?;
+        println!(
+            "   Started process {}. It knows only what is in Postgres.",
+            server.id().unwrap_or_default()
+        );
+        step(4, "Decide");
+    } else {
+        println!("   The model asked for nothing that needs approval, so there are no steps 3 and 4.");
+    }
+    while let Some(approval) = run["wake"]["ids"][0].as_str() {
+        run = settled(&api, decide(&api, approval, yes).await?).await?;
+    }
+
+    step(5, "The outcome");
+    say(&run["reply"]);
+    let refunds = shop.refunds();
+    println!(
+        "   Refunds at the shop: {}. {}",
+        refunds.len(),
+        refunds.iter().map(Value::to_string).collect::<Vec<_>>().join(" ")
+    );
+    step(6, "The audit trail");
+    let mut events = api.get(&format!("/sessions/{}/events?limit=200", plain(&run["session"]))).await?;
+    trail::print(&serde_json::from_value::<Vec<_>>(events["data"].take())?);
+    server.kill().await?;
+    if run["status"] == "failed" {
+        bail!("the Run failed: {}", plain(&run["error"]["message"]));
+    }
+    println!(
+        "\nNext: `countersign dev` (from a clone, `cargo run -- dev`) starts a server that keeps its data,"
+    );
+    println!(
+        "with the API reference at /docs. docs/getting-started.md takes you from there to your own Agent."
+    );
+    Ok(())
+}
+
+fn say(text: &Value) {
+    if let Some(text) = text.as_str() {
+        println!("   Agent: {}", trail::harmless(text));
+    }
+}
+
+async fn settled(api: &Client, mut run: Value) -> Result<Value> {
+    while run["status"] == "queued" || run["status"] == "running" {
+        run = api.get(&format!("/runs/{}?wait=60", plain(&run["id"]))).await?;
+    }
+    Ok(run)
+}
+
+/// Shows the held request, asks, and returns the Run.
+async fn decide(api: &Client, id: &str, yes: bool) -> Result<Value> {
+    let approval = api.get(&format!("/action-approvals/{id}")).await?;
+    let request = &approval["request"];
+    println!("   Held because: {}", plain(&approval["reason"]));
+    println!(
+        "   Will send:    {} {} {}",
+        plain(&request["method"]),
+        plain(&request["url"]),
+        trail::harmless(&plain(&request["body"]))
+    );
+    print!("   Approve? [y/N] ");
+    let approved = if yes || !std::io::stdin().is_terminal() {
+        println!("y ({})", if yes { "--yes" } else { "there is no terminal to ask on" });
+        true
+    } else {
+        std::io::stdout().flush()?;
+        let answer = BufReader::new(tokio::io::stdin()).lines().next_line().await?.unwrap_or_default();
+        matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes")
+    };
+    let decision =
+        json!({"decision": if approved { "approve" } else { "reject" }, "digest": approval["digest"]});
+    Ok(api.post(&format!("/action-approvals/{id}/decisions"), &decision).await?["run"].take())
+}
+
+/// A real `countersign serve`, in a process of its own so that it can be killed.
+async fn start_server(database_url: &str, master_key: &str) -> Result<(Child, String)> {
+    let mut command = Command::new(std::env::current_exe()?);
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("COUNTERSIGN_"))
+    {
+        command.env_remove(name);
+    }
+    command.args(["serve", "--listen", "127.0.0.1:0", "--approvers", "keys", "--allow-private-network"]);
+    command.envs([
+        ("DATABASE_URL", database_url),
+        ("COUNTERSIGN_MASTER_KEY", master_key),
+        ("RUST_LOG", "error"),
+    ]);
+    let mut server = command.stdin(Stdio::null()).stdout(Stdio::piped()).kill_on_drop(true).spawn()?;
+    let line =
+        BufReader::new(server.stdout.take().context("the server has no output")?).lines().next_line().await?;
+    let url = line.and_then(|line| line.strip_prefix("listening on ").map(str::to_owned));
+    Ok((server, url.context("the server did not start")?))
+}

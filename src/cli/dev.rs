@@ -1,0 +1,89 @@
+//! `countersign dev`: a server for one person's machine.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::private_postgres::{self, PrivatePostgres};
+use super::{admin, database_target, serve, stop_signal, variable};
+use crate::domain::access::{Authorizer, Role};
+use crate::domain::address::Network;
+use crate::domain::key::{NewKey, token_hash};
+use crate::outbound::vault::MasterKey;
+use crate::server::Server;
+use crate::store::connection::Target;
+use crate::store::key;
+
+#[derive(Args)]
+pub struct Options {
+    /// Where to keep the database, the master key and the admin key
+    #[arg(long, env = "COUNTERSIGN_DATA_DIR", value_name = "FOLDER")]
+    data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    serve: serve::Options,
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let stop = stop_signal()?;
+    let folder =
+        options.data_dir.unwrap_or_else(|| private_postgres::home(dirs::data_local_dir()).join("dev"));
+    std::fs::create_dir_all(&folder)
+        .with_context(|| format!("cannot create {}; choose another with --data-dir", folder.display()))?;
+    let (socket, address) = options.serve.bind().await?.unzip();
+    let (database, _postgres) = match database_target("DATABASE_URL")? {
+        Some(database) => (database, None),
+        None => {
+            let postgres = PrivatePostgres::start(Some(&folder), &[]).await?;
+            (Target::parse(&postgres.url)?, Some(postgres))
+        }
+    };
+    serve::prepare(&database).await?;
+    let token = admin_key(&database, &folder.join("admin-key")).await?;
+    let mut config = options.serve.config(database, master_key(&folder.join("master-key"))?)?;
+    if config.authorizer == Authorizer::None {
+        config.authorizer = Authorizer::Keys;
+    }
+    if config.network == Network::Public {
+        config.network = Network::PublicAndLoopback;
+    }
+    let server = Server::new(config)?;
+    if let Some(address) = address {
+        eprintln!("Countersign is running. Its data is in {}, and Ctrl-C stops it.", folder.display());
+        eprintln!("The API reference is at http://{address}/docs. In another terminal:\n");
+        println!("export COUNTERSIGN_URL=http://{address}\nexport COUNTERSIGN_API_KEY={token}");
+    }
+    server.run(socket, stop).await;
+    Ok(())
+}
+
+fn master_key(file: &Path) -> Result<MasterKey> {
+    let text = match variable("COUNTERSIGN_MASTER_KEY") {
+        Some(text) => text,
+        None if file.exists() => std::fs::read_to_string(file)?,
+        None => keep(file, MasterKey::generate_text())?,
+    };
+    MasterKey::parse(&text).context("the master key must be 32 bytes in base64")
+}
+
+/// The same key as last time, if it still works.
+async fn admin_key(database: &Target, file: &Path) -> Result<String> {
+    let kept = std::fs::read_to_string(file).unwrap_or_default();
+    let bearer = key::by_token_hash(&admin::connect(database)?, &token_hash(&kept)).await?;
+    if bearer.is_some_and(|bearer| bearer.key.check_current(bearer.now).is_ok()) {
+        return Ok(kept);
+    }
+    let new = NewKey { principal: "user:dev".into(), roles: vec![Role::Admin], ..NewKey::default() };
+    keep(file, admin::create_key(database, "dev", new).await?)
+}
+
+fn keep(file: &Path, secret: String) -> Result<String> {
+    let opened = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(file);
+    opened
+        .and_then(|mut file| file.write_all(secret.as_bytes()))
+        .with_context(|| format!("cannot write {}", file.display()))?;
+    Ok(secret)
+}

@@ -1,0 +1,41 @@
+//! Reads JSON or YAML that a person wrote, naming the field at fault.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::error::{Error, Result};
+use super::{json, limits};
+
+pub fn text(bytes: &[u8]) -> Result<&str> {
+    let text = str::from_utf8(bytes)
+        .map_err(|error| Error::malformed(format!("The text must be UTF-8: {error}.")))?;
+    Ok(text.trim_start_matches('\u{feff}'))
+}
+
+pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let malformed = |error| {
+        Error::malformed(format!(
+            "The body is not valid JSON: {error}. For YAML, send `Content-Type: application/yaml`."
+        ))
+    };
+    typed(serde_json::from_str(text).map_err(malformed)?)
+}
+
+pub fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
+    // Without snippets, which could quote a secret. With strict booleans, so that `no` is a word.
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    let malformed = |error| Error::malformed(format!("The text is not valid YAML: {error}."));
+    typed(serde_saphyr::from_str_with_options(text, options).map_err(malformed)?)
+}
+
+fn typed<T: DeserializeOwned>(value: Value) -> Result<T> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let (path, cause) = (error.path().to_string(), error.inner().to_string());
+        let cause = json::clip(&cause, limits::DESCRIPTION_BYTES);
+        Error::malformed(if path == "." {
+            format!("At the top level: {cause}.")
+        } else {
+            format!("At `{path}`: {cause}.")
+        })
+    })
+}
