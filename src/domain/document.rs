@@ -14,8 +14,14 @@ pub fn text(bytes: &[u8]) -> Result<&str> {
 
 pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
     let malformed = |error| {
+        // Read again only on failure, since tracking the path is slower.
+        let tracked =
+            serde_path_to_error::deserialize::<_, Value>(&mut serde_json::Deserializer::from_str(text));
+        let path = tracked.err().map(|error| error.path().to_string());
+        let place = path.filter(|path| !matches!(&**path, "." | "?")).map(|path| format!(" at `{path}`"));
+        let place = json::clip(place.as_deref().unwrap_or_default(), limits::SHORT_TEXT_BYTES);
         Error::malformed(format!(
-            "The body is not valid JSON: {error}. For YAML, send `Content-Type: application/yaml`."
+            "The body is not valid JSON{place}: {error}. For YAML, send `Content-Type: application/yaml`."
         ))
     };
     typed(serde_json::from_str(text).map_err(malformed)?)
