@@ -54,7 +54,8 @@ impl Api {
 
     /// Posts a body exactly as given.
     pub async fn post_text(&self, path: impl Display, content_type: &str, body: impl Into<String>) -> Reply {
-        Reply::to(self.request(Method::POST, path).header("content-type", content_type).body(body.into())).await
+        Reply::to(self.request(Method::POST, path).header("content-type", content_type).body(body.into()))
+            .await
     }
 
     pub async fn put(&self, path: impl Display, body: Value) -> Reply {

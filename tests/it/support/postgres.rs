@@ -84,7 +84,9 @@ impl Database {
     }
 
     pub async fn dump(&self) -> String {
-        let mut command = std::process::Command::new(self.bin.join("pg_dump"));
+        // The folder may hold only links to some of Postgres's programs.
+        let server = self.bin.join("postgres").canonicalize().unwrap();
+        let mut command = std::process::Command::new(server.with_file_name("pg_dump"));
         command.arg(&self.url);
         printed_by(command).await
     }

@@ -108,7 +108,8 @@ impl World {
         let admin_key = database.create_key("acme", "user:ana", "admin").await;
         let server = serve(&database, &setup, &[]).await;
         let api = server.api(&admin_key);
-        let mut world = Self { server, api, admin_key, model, shop, database, deployment: String::new(), setup };
+        let mut world =
+            Self { server, api, admin_key, model, shop, database, deployment: String::new(), setup };
         world.deployment = world.install(&world.api).await;
         world
     }
@@ -122,11 +123,9 @@ impl World {
         api.put("/v1/credentials/payments-key", credential).await.ok();
         api.put("/v1/model-routing-profiles/default", json!({"models": setup.models})).await.ok();
         api.post("/v1/skills", setup.manifest.clone()).await.ok();
-        let agent =
-            json!({"name": "support", "instructions": "Help customers.", "model_routing_profile_key": "default"});
+        let agent = json!({"name": "support", "instructions": "Help customers.", "model_routing_profile_key": "default"});
         api.post("/v1/agents", agent).await.ok();
-        let deployment =
-            json!({"name": "support-prod", "agent": "support", "policy": setup.policy, "limits": setup.limits});
+        let deployment = json!({"name": "support-prod", "agent": "support", "policy": setup.policy, "limits": setup.limits});
         let deployment = api.post("/v1/deployments", deployment).await.ok();
         api.put("/v1/deployments/support-prod/bindings/payments", setup.binding.clone()).await.ok();
         deployment.id().to_owned()

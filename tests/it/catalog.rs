@@ -1,0 +1,58 @@
+//! Skills: checked on entry, and never changed.
+
+use crate::support::*;
+
+#[tokio::test]
+async fn the_same_content_is_the_same_version_and_other_content_is_the_next() {
+    let world = World::start().await;
+    let first = world.api.get("/v1/skills/payments").await.ok();
+    let mut manifest = world.setup.manifest.clone();
+
+    let yaml = serde_saphyr::to_string(&manifest).unwrap();
+    let again = world.api.post_text("/v1/skills", "application/yaml", yaml).await.is(200);
+    assert_has(&again, json!({"version": 1, "digest": first["digest"]}));
+
+    manifest["description"] = json!("Reworded.");
+    assert_eq!(world.api.post("/v1/skills", manifest).await.is(201)["version"], 2);
+    assert_eq!(world.api.get("/v1/skills/payments").await.ok()["version"], 2);
+    assert_eq!(world.api.get("/v1/skills/payments?version=1").await.ok(), first);
+    assert_eq!(world.api.list("/v1/skills/payments/versions").await.items().len(), 2);
+}
+
+#[tokio::test]
+async fn a_faulty_manifest_is_refused_with_the_field_at_fault() {
+    let world = World::start().await;
+    let shop = &world.shop.url;
+    let auth = json!({"credential": "nobody"});
+    let faults = [
+        (
+            "input_schema",
+            json!({"type": "object", "properties": {"order_id": {"type": "strnig"}}}),
+            "input_schema",
+        ),
+        ("input_schema", json!({"type": "object", "$ref": format!("{shop}/schema.json")}), "input_schema"),
+        ("output_schema", json!({"pattern": "("}), "output_schema"),
+        ("effect", json!("internal"), "effect"),
+        ("effect", json!("harmless"), "effect"),
+        ("timeout_seconds", json!(0), "timeout_seconds"),
+        ("http", json!({"method": "POST", "url": shop, "auth": auth}), "nobody"),
+        ("http", json!({"method": "POST", "url": format!("{shop}/{{absent}}")}), "absent"),
+        ("http", json!({"method": "POST", "url": "http://{order_id}/refunds"}), "url"),
+        ("requires_evidence", json!([{"action": "get_ordre"}]), "get_ordre"),
+        ("requires_evidence", json!([{"action": "get_order", "matching": ["cents"]}]), "cents"),
+        ("compensation", json!({"action": "void_refund"}), "void_refund"),
+        ("compensation", json!({"action": "get_order", "arguments": {"order_id": "id"}}), "order_id"),
+        ("retries", json!(3), "retries"),
+    ];
+    for (field, value, named) in faults {
+        let mut manifest = world.setup.manifest.clone();
+        manifest["actions"]["refund"][field] = value;
+        let message = world.api.post("/v1/skills", manifest).await.fails(400, "validation.malformed");
+        assert_contains(&message, "actions.refund");
+        assert_contains(&message, named);
+    }
+    let broken = world.api.post_text("/v1/skills", "application/yaml", "id: tea\ndescription: [").await;
+    assert_contains(broken.fails(400, "validation.malformed"), "line 2");
+    assert_eq!(world.api.list("/v1/skills/payments/versions").await.items().len(), 1);
+    assert!(world.shop.requests().is_empty());
+}

@@ -1,0 +1,200 @@
+//! The served OpenAPI document, and what holds for every operation in it.
+
+use reqwest::Method;
+
+use crate::support::*;
+
+struct Operation {
+    method: Method,
+    path: String,
+    definition: Value,
+    /// The example of its request body, if it takes one.
+    example: Option<Value>,
+}
+
+impl Operation {
+    fn id(&self) -> &str {
+        self.definition["operationId"].text()
+    }
+
+    fn allows(&self, role: &str) -> bool {
+        self.definition["x-roles"].items().contains(&json!(role))
+    }
+
+    /// Sends the example, with each path parameter naming the record for the segment before it.
+    async fn send(&self, api: &Api, records: &Value) -> u16 {
+        let segments: Vec<_> = self.path.split('/').collect();
+        let filled = segments.windows(2).map(|pair| match pair[1].starts_with('{') {
+            true => records[pair[0]].as_str().unwrap_or_else(|| panic!("add a record for {}", self.path)),
+            false => pair[1],
+        });
+        let mut request =
+            api.request(self.method.clone(), format!("/{}", filled.collect::<Vec<_>>().join("/")));
+        if let Some(example) = &self.example {
+            request = request.json(example);
+        }
+        let status = request.send().await.unwrap().status().as_u16();
+        let documented = self.definition["responses"].get(status.to_string()).is_some();
+        assert!(documented, "{} answered {status}, which it does not document", self.id());
+        status
+    }
+}
+
+/// Every operation under `/v1`.
+async fn operations(api: &Api) -> Vec<Operation> {
+    let document: Value = serde_saphyr::from_str(&api.get("/openapi.yaml").await.text).unwrap();
+    let mut operations = Vec::new();
+    for (path, item) in
+        document["paths"].as_object().unwrap().iter().filter(|(path, _)| path.starts_with("/v1/"))
+    {
+        for (method, definition) in item.as_object().unwrap() {
+            let example = definition.pointer("/requestBody/content/application~1json/schema").map(|schema| {
+                let reference = schema
+                    .get("$ref")
+                    .or_else(|| schema["oneOf"].items().iter().find_map(|one| one.get("$ref")));
+                let schema = document.pointer(&reference.unwrap().text()[1..]).unwrap();
+                schema
+                    .pointer("/examples/0")
+                    .unwrap_or_else(|| panic!("{method} {path} has no example"))
+                    .clone()
+            });
+            let method = method.to_uppercase().parse().unwrap();
+            operations.push(Operation {
+                method,
+                path: path.clone(),
+                definition: definition.clone(),
+                example,
+            });
+        }
+    }
+    assert!(operations.len() > 40);
+    operations
+}
+
+/// One record of each kind, by the path segment that comes before its id.
+async fn records(world: &World) -> Value {
+    let run = world.held_refund().await;
+    json!({
+        "keys": world.api.list("/v1/keys").await[0]["id"],
+        "credentials": "payments-key",
+        "model-routing-profiles": "default",
+        "skills": "payments",
+        "agents": world.api.get("/v1/agents/support").await.ok()["id"],
+        "versions": "1",
+        "deployments": world.deployment,
+        "bindings": "payments",
+        "sessions": run["session"],
+        "runs": run["id"],
+        "action-calls": world.calls(&run).await[0]["id"],
+        "action-approvals": run["wake"]["ids"][0],
+    })
+}
+
+#[tokio::test]
+async fn the_committed_document_is_the_served_one() {
+    let database = Database::fresh().await;
+    let server = Server::start(&database, &[], &[]).await;
+    let served = server.api("none").get("/openapi.yaml").await.text;
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/openapi.yaml");
+    if std::env::var_os("UPDATE_OPENAPI").is_some() {
+        std::fs::write(path, &served).unwrap();
+    }
+    let committed = std::fs::read_to_string(path).unwrap_or_default();
+    assert!(committed == served, "openapi.yaml is stale. Run `UPDATE_OPENAPI=1 cargo test openapi`.");
+}
+
+#[tokio::test]
+async fn every_operation_is_described_and_needs_a_key() {
+    let world = World::start().await;
+    let (records, anonymous) = (records(&world).await, world.api.without("authorization"));
+    let mut ids = std::collections::BTreeSet::new();
+    for operation in operations(&world.api).await {
+        assert!(ids.insert(operation.id().to_owned()), "{} is used twice", operation.id());
+        assert!(operation.definition["summary"].is_string(), "{} has no summary", operation.id());
+        assert_eq!(operation.send(&anonymous, &records).await, 401, "{}", operation.id());
+    }
+}
+
+#[tokio::test]
+async fn another_tenants_records_are_not_found() {
+    let world = World::start().await;
+    let records = records(&world).await;
+    let stranger = world.server.api(&world.database.create_key("globex", "user:ana", "admin").await);
+    let (upserts, others): (Vec<_>, Vec<_>) =
+        operations(&world.api).await.into_iter().partition(|operation| {
+            let named_by_caller = ["/v1/credentials/", "/v1/model-routing-profiles/"];
+            operation.method == Method::PUT
+                && named_by_caller.iter().any(|prefix| operation.path.starts_with(prefix))
+        });
+
+    for operation in others {
+        if operation.method == Method::GET {
+            assert_eq!(operation.send(&world.api, &records).await, 200, "{}", operation.id());
+        }
+        if operation.path.contains('{') {
+            assert_eq!(operation.send(&stranger, &records).await, 404, "{}", operation.id());
+        } else if operation.method == Method::GET {
+            let listed = stranger.get(&operation.path).await.body["data"].to_string();
+            let mut ids = records.as_object().unwrap().iter().filter(|(kind, _)| *kind != "versions");
+            assert!(ids.all(|(_, id)| !listed.contains(&id.to_string())), "{}: {listed}", operation.id());
+        }
+    }
+    for upsert in upserts {
+        assert_eq!(upsert.send(&stranger, &records).await, 201, "{} makes the stranger's own", upsert.id());
+    }
+    for (field, id) in [("deployment", &records["deployments"]), ("session", &records["sessions"])] {
+        stranger.post("/v1/runs", json!({field: id, "input": "Hi"})).await.fails(404, "validation.not_found");
+    }
+    let borrowed = json!({"name": "mine", "agent": records["agents"]});
+    stranger.post("/v1/deployments", borrowed).await.fails(404, "validation.not_found");
+}
+
+#[tokio::test]
+async fn each_role_reaches_just_the_operations_that_name_it() {
+    let world = World::start().await;
+    let (records, operations) = (records(&world).await, operations(&world.api).await);
+    let writes_by_role: [(&str, &[&str]); 3] = [
+        ("viewer", &[]),
+        ("approver", &["/v1/action-approvals/{id}/decisions"]),
+        ("member", &["/v1/sessions", "/v1/runs", "/v1/runs/{id}/cancel", "/v1/runs/{id}/compensate"]),
+    ];
+    for (role, writes) in writes_by_role {
+        let api = world.key("user:ana", role).await;
+        for operation in &operations {
+            let forbidden = operation.send(&api, &records).await == 403;
+            assert_eq!(forbidden, !operation.allows(role), "{role}: {}", operation.id());
+            if operation.method != Method::GET {
+                assert_eq!(forbidden, !writes.contains(&&*operation.path), "{role}: {}", operation.id());
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn capabilities_list_just_the_operations_that_answer() {
+    let world = World::start().await;
+    let (records, operations) = (records(&world).await, operations(&world.api).await);
+    let offered = async |api: &Api| {
+        let support = api.get("/v1/support/capabilities").await.ok();
+        assert_eq!(support["release"], env!("CARGO_PKG_VERSION"));
+        let fields = ["id", "posture", "ready", "reason", "evidence_journey", "latest_proven_release"];
+        let capabilities = support["capabilities"].items();
+        assert!(capabilities.iter().all(|entry| fields.iter().all(|field| entry.get(field).is_some())));
+        capabilities.iter().flat_map(|entry| entry["operations"].items().to_vec()).collect::<Vec<_>>()
+    };
+    assert_eq!(offered(&world.api).await.len(), operations.len());
+
+    let agents = operations.iter().find(|operation| operation.path == "/v1/agents").unwrap();
+    let disabled = &agents.definition["x-capability"];
+    let server = world.another_server(&["--disable", disabled.text()]).await;
+    let (api, viewer) =
+        (server.api(&world.admin_key), world.database.create_key("acme", "user:bo", "viewer").await);
+    let offered = offered(&server.api(&viewer)).await;
+    for operation in &operations {
+        let is_off = operation.definition["x-capability"] == *disabled;
+        assert_eq!(offered.contains(&json!(operation.id())), !is_off, "{}", operation.id());
+        if is_off || operation.method == Method::GET {
+            assert_eq!(operation.send(&api, &records).await == 501, is_off, "{}", operation.id());
+        }
+    }
+}
