@@ -1,0 +1,104 @@
+"""A shop for the `payments` Skill to call, and a scripted stand-in for a model.
+
+Orders 7 and 8 exist, and the API key is `shop-secret`. Refunds are printed as they
+arrive and never deduplicated, so a second send would show.
+"""
+
+import argparse
+import json
+import re
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from uuid import uuid4
+
+Json = dict[str, Any]
+
+TOKEN = "shop-secret"
+ORDERS: dict[str, Json] = {
+    "7": {"id": "7", "item": "Teapot", "cents": 4200},
+    "8": {"id": "8", "item": "Mug", "cents": 900},
+}
+
+
+def say(text: str) -> Json:
+    return {"role": "assistant", "content": text}
+
+
+def call(action: str, **arguments: object) -> Json:
+    function = {"name": f"payments__{action}", "arguments": json.dumps(arguments)}
+    tool_call = {"id": uuid4().hex, "type": "function", "function": function}
+    return {"role": "assistant", "content": None, "tool_calls": [tool_call]}
+
+
+def scripted_turn(last: Json) -> Json:
+    """Reads the order that the user names, refunds it in full, and reports."""
+    if last["role"] == "user":
+        if number := re.search(r"\d+", last["content"]):
+            return call("get_order", order_id=number[0])
+        return say("Which order would you like refunded?")
+    result = json.loads(last["content"])
+    # After a reviewer's edit, the service's answer comes under `output`.
+    result = result.get("output", result)
+    if "item" in result:
+        return call("refund", order_id=result["id"], cents=result["cents"])
+    if "cents" in result:
+        dollars = result["cents"] / 100
+        return say(f"I have refunded ${dollars:.2f} for order {result['order_id']}.")
+    attempt = result.get("last_action") or result.get("rejected_proposal") or result
+    return say(f"I could not refund that. {attempt['error']['message']}")
+
+
+class Shop(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        if order := self.find_order(r"/orders/([^/]+)"):
+            self.answer(200, order)
+
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if self.path == "/v1/chat/completions":
+            message = scripted_turn(body["messages"][-1])
+            self.answer(200, {"choices": [{"message": message}]})
+        elif order := self.find_order(r"/orders/([^/]+)/refunds"):
+            refund = {"order_id": order["id"], "cents": body["cents"]}
+            print(f"Refund: {json.dumps(refund)}", flush=True)
+            self.answer(201, {"id": f"re_{uuid4().hex[:8]}", **refund})
+
+    def find_order(self, route: str) -> Json | None:
+        """Answers with an error itself when there is no order to return."""
+        match = re.fullmatch(route, self.path)
+        if self.headers["authorization"] != f"Bearer {TOKEN}":
+            self.answer(401, {"error": "Wrong API key"})
+        elif not match or match[1] not in ORDERS:
+            self.answer(404, {"error": "No such order"})
+        else:
+            return ORDERS[match[1]]
+        return None
+
+    def answer(self, status: int, body: Json) -> None:
+        content = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--port", type=int, default=9000)
+    port = parser.parse_args().port
+    try:
+        with ThreadingHTTPServer(("127.0.0.1", port), Shop) as server:
+            print(f"The shop is at http://127.0.0.1:{port}", flush=True)
+            server.serve_forever()
+    except OSError as error:
+        parser.error(f"cannot listen on port {port}: {error.strerror}")
+    except KeyboardInterrupt:
+        pass
+
+
+if __name__ == "__main__":
+    main()
