@@ -14,6 +14,7 @@ use crate::domain::access::Caller;
 use crate::domain::deployment::{Deployment, NewDeployment, SaveDeployment};
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::page::{Page, Paging};
+use crate::domain::policy_trial::{NewPolicyTrial, PolicyTrial};
 use crate::service::command::Command;
 use crate::{service, store};
 
@@ -24,6 +25,7 @@ pub fn operations() -> Vec<Operation> {
         Operation::new(routes!(list_deployments), Access::VIEWER),
         Operation::new(routes!(get_deployment), Access::VIEWER),
         Operation::new(routes!(update_deployment), Access::ADMIN).errors(&[ErrorKind::StateConflict]),
+        Operation::new(routes!(try_policy), Access::ADMIN),
         Operation::new(routes!(pause_deployment), Access::ADMIN),
         Operation::new(routes!(resume_deployment), Access::ADMIN),
     ]
@@ -136,4 +138,22 @@ async fn resume_deployment(
     Ok(service::deployment::set_paused(&api.services, &command, &id, false, body.expected_version)
         .await?
         .ok())
+}
+
+/// Try a draft policy
+///
+/// Evaluates it against the deployment's latest calls, and lists the decisions that would change. Nothing is saved.
+#[utoipa::path(
+    post, path = "/v1/deployments/{id}/policy-trials",
+    params(("id" = String, Path, description = "The deployment's id or name.")),
+    request_body = NewPolicyTrial,
+    responses((status = 200, description = "What would change.", body = PolicyTrial)),
+)]
+async fn try_policy(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(id): Path<String>,
+    Body(new): Body<NewPolicyTrial>,
+) -> Result<Json<PolicyTrial>> {
+    service::policy_trial::run(&api.services, &caller, &id, new).await.map(Json)
 }

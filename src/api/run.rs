@@ -29,6 +29,8 @@ pub fn operations() -> Vec<Operation> {
         ]),
         Operation::new(routes!(list_runs), Access::ANY_ROLE),
         Operation::new(routes!(get_run), Access::ANY_ROLE),
+        Operation::new(routes!(compensate_run), Access::MEMBER)
+            .errors(&[ErrorKind::StateConflict, ErrorKind::RateLimited]),
         Operation::new(routes!(cancel_run), Access::MEMBER).errors(&[ErrorKind::StateConflict]),
     ]
 }
@@ -109,4 +111,27 @@ async fn cancel_run(
     };
     let Done { value, replayed } = api.worker.with_slot(change).await?;
     Ok(Done { value: waiter.run(&api, &tenant, value).await, replayed }.ok())
+}
+
+/// Undo a finished Run
+///
+/// Starts a direct Run that undoes the succeeded changes, newest first, through each manifest's
+/// `compensation` and the same admission as any call. Its `compensation` reports what was and was not undone.
+#[utoipa::path(
+    post, path = "/v1/runs/{id}/compensate",
+    params(("id" = String, Path, description = "The id of the Run to undo."), Wait),
+    request_body = Option<Expecting>,
+    responses((status = 201, description = "The undoing Run, as it stands after any wait.", body = Run)),
+)]
+async fn compensate_run(
+    State(api): State<Api>,
+    command: Command,
+    Path(id): Path<String>,
+    Query(wait): Query<Wait>,
+    Body(body): Body<Expecting>,
+) -> Result<Response> {
+    let waiter = wait.start()?;
+    let (Done { value, replayed }, _) =
+        service::run::compensate(&api.services, &command, &id, body.expected_version).await?;
+    Ok(Done { value: waiter.run(&api, command.tenant(), value).await, replayed }.created())
 }

@@ -43,6 +43,8 @@ pub struct ActionCall {
     pub run: String,
     pub session: String,
     pub deployment: String,
+    /// Identifies the policy and bindings that admitted it.
+    pub deployment_revision: String,
     /// The Run's requester.
     pub principal: String,
     /// The Turn that proposed it, from 1.
@@ -71,6 +73,8 @@ pub struct ActionCall {
     /// Whether the Session was tainted when the call was proposed.
     pub tainted: bool,
     pub approval: Option<String>,
+    /// The call that this one undoes.
+    pub compensates: Option<String>,
     /// How many times it was handed to a worker to send.
     pub attempts: u32,
     /// A worker that has not sent the call by this time never will.

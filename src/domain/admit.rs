@@ -132,10 +132,9 @@ impl Door<'_> {
     }
 
     fn successes(&self, binding: &str) -> impl Iterator<Item = &&ActionCall> {
-        self.earlier
-            .iter()
-            .rev()
-            .filter(move |call| call.status == CallStatus::Succeeded && call.binding == binding)
+        self.earlier.iter().rev().filter(move |call| {
+            matches!(call.status, CallStatus::Succeeded | CallStatus::Compensating) && call.binding == binding
+        })
     }
 
     /// The outputs of the latest matching calls, by action.
@@ -259,7 +258,9 @@ impl Door<'_> {
             return Err(FailureCode::LimitExceeded
                 .because(format!("The Run reached its limit of {most} actions (`limits.run_actions`).")));
         }
-        self.allowance.spent().map_or(Ok(()), |message| Err(FailureCode::BudgetExceeded.because(message)))
+        // Undoing spends no tokens.
+        let spent = self.allowance.spent().filter(|_| call.compensates.is_none());
+        spent.map_or(Ok(()), |message| Err(FailureCode::BudgetExceeded.because(message)))
     }
 }
 

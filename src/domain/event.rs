@@ -37,6 +37,8 @@ pub enum EventData {
     SessionOpened { owner: String, via: Option<String> },
     #[serde(rename = "session.tainted")]
     SessionTainted { action_call: String },
+    #[serde(rename = "session.summarised")]
+    SessionSummarised { summary: String, usage: Usage },
     #[serde(rename = "message.created")]
     MessageCreated { role: MessageRole, text: String, interim: bool },
     #[serde(rename = "run.queued")]
@@ -75,6 +77,8 @@ pub enum EventData {
     CallRequeued { action_call: String, reason: String },
     #[serde(rename = "action_call.ended")]
     CallEnded { action_call: String, status: CallStatus, error: Option<Failure> },
+    #[serde(rename = "action_call.compensation")]
+    CallCompensation { action_call: String, status: CallStatus, error: Option<Failure> },
     #[serde(rename = "approval.requested")]
     ApprovalRequested { approval: String, action_call: String, reason: String },
     #[serde(rename = "approval.decided")]

@@ -85,6 +85,7 @@ impl Failure {
             | FailureCode::ModelOutputIncomplete => {
                 "To retry, ask for a smaller part of the task in a new message."
             }
+            FailureCode::CompensationIncomplete => "To retry, fix the cause and compensate the Run again.",
             _ => "To retry, fix the cause and send a new message.",
         };
         format!("I could not finish this. {} {remedy}", self.message)

@@ -35,6 +35,7 @@ pub const POLICY_RULES: usize = 100;
 pub const EXPRESSION_BYTES: usize = 2 * KIB;
 pub const EXPRESSION_DEPTH: u16 = 32;
 pub const POLICY_HISTORY_CALLS: usize = 5000;
+pub const POLICY_TRIAL_CALLS: u32 = 1000;
 pub const PRINCIPAL_CALLS_DAYS: i64 = 30;
 pub const DEFAULT_APPROVAL_SECONDS: u32 = 24 * 3600;
 pub const APPROVAL_SECONDS: u32 = 90 * 24 * 3600;
@@ -73,6 +74,8 @@ pub const MODEL_ATTEMPTS: u32 = 3;
 pub const FIRST_MODEL_BACKOFF: Duration = Duration::from_millis(500);
 pub const MODEL_BACKOFF: Duration = Duration::from_secs(60);
 pub const DEFAULT_CONTEXT_TOKENS: u32 = 128_000;
+pub const SUMMARY_AT_PERCENT: usize = 60;
+pub const SUMMARY_BYTES: usize = 16 * KIB;
 pub const DEFAULT_OUTPUT_TOKENS: u32 = 8192;
 
 // Workers and the database

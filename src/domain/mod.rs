@@ -26,6 +26,7 @@ pub mod names;
 pub mod observation;
 pub mod page;
 pub mod policy;
+pub mod policy_trial;
 pub mod profile;
 pub mod prompt;
 pub mod run;

@@ -11,7 +11,7 @@ use super::names::listed;
 use super::setup::{Grant, LOAD_SKILL};
 
 const GUIDANCE: &str = include_str!("guidance.md");
-const TOOL_NAME_CHARS: usize = 64;
+pub const TOOL_NAME_CHARS: usize = 64;
 const ALIAS_HASH_CHARS: usize = 12;
 
 #[derive(Debug, Default)]

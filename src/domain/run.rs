@@ -74,12 +74,30 @@ pub struct Run {
     pub simulated: bool,
     /// True from a cancel on. The Run ends once a call in flight has recorded its outcome.
     pub cancel_requested: bool,
+    /// Set on a Run that undoes another.
+    pub compensation: Option<CompensationReport>,
     #[schema(value_type = BTreeMap<String, String>)]
     pub metadata: Metadata,
     pub created_at: DateTime,
     pub updated_at: DateTime,
     pub ended_at: Option<DateTime>,
     pub version: i32,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct CompensationReport {
+    /// The Run being undone.
+    pub run: String,
+    /// Its calls that are now `compensated`.
+    pub undone: Vec<String>,
+    pub not_undone: Vec<NotUndone>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct NotUndone {
+    pub action_call: String,
+    pub action: String,
+    pub error: Failure,
 }
 
 /// A Run as it is stored.
@@ -102,6 +120,8 @@ pub struct Progress {
     pub failures: FailureBounds,
     pub route: Route,
     pub working_milliseconds: u64,
+    /// In bytes, where a provider has shown its context to be smaller than the profile says.
+    pub capacity: Option<usize>,
 }
 
 /// Where the Run stands in its profile's list of models.

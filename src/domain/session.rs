@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::action_call::ActionCall;
 use super::error::Result;
+use super::failure::FailureCode;
 use super::names::{Metadata, check_metadata};
 use super::usage::Usage;
 use super::{DateTime, json, limits};
@@ -41,6 +43,10 @@ pub struct SessionRecord {
     pub transcript_length: i64,
     /// The first entry that no summary covers.
     pub transcript_from: i64,
+    /// Stands in for the entries before that.
+    pub summary: Option<String>,
+    /// Whether it has yet to catch up with the active Run.
+    pub summary_is_partial: bool,
     /// Actions whose outcome was once unknown here, with the call that was lost.
     pub unknown_outcomes: Vec<UnknownOutcome>,
 }
@@ -50,6 +56,13 @@ pub struct UnknownOutcome {
     pub skill: String,
     pub action: String,
     pub call: String,
+}
+
+impl UnknownOutcome {
+    pub fn of(call: &ActionCall) -> Option<Self> {
+        let skill = call.skill.as_ref().filter(|_| call.code() == Some(FailureCode::OutcomeUnknown))?;
+        Some(Self { skill: skill.id.clone(), action: call.action.clone(), call: call.id.clone() })
+    }
 }
 
 #[derive(Debug, Clone, Deserialize, ToSchema)]

@@ -34,6 +34,7 @@ pub async fn carry_on(shift: &Shift, mut live: Live, mut step: Step) -> Result<(
     loop {
         let (finding, tokens) = match &step {
             Step::Turn => turn::take(shift, &live.state).await?,
+            Step::Summarise => turn::summarise(shift, &live.state).await?,
             Step::Send(calls) => (dispatch::send(shift, &live, calls).await, 0),
             Step::Rest(_) | Step::Done => return Ok(()),
         };

@@ -1,37 +1,65 @@
-//! One model call.
+//! One model call: a Turn, or a summary of the Session so far.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::run::{Finding, nothing};
 use super::worker::Shift;
 use crate::domain::error::Result;
 use crate::domain::limits;
+use crate::domain::profile::Model;
+use crate::domain::prompt::Prompt;
 use crate::domain::state::SessionState;
+use crate::domain::transcript::{Answer, Entry, ModelError, ModelErrorKind};
 use crate::outbound::model::{self, Request};
 use crate::service::live::persist;
 
-/// Returns what to record, and the tokens that it cost.
-pub async fn take(shift: &Shift, state: &SessionState) -> Result<(Finding, i64)> {
-    let Some(model) = state.model().cloned() else { return Ok((nothing(), 0)) };
-    let services = &shift.services;
-    let open = || {
-        services.vault.keyring(
-            &services.database,
-            &state.tenant,
-            model.credential.as_deref().into_iter().collect(),
-        )
+/// What to record, and the tokens that it cost.
+type Asked = Result<(Finding, i64)>;
+
+pub async fn take(shift: &Shift, state: &SessionState) -> Asked {
+    let Some(model) = state.model() else { return Ok((nothing(), 0)) };
+    let (prompt, summary) = (&state.surroundings.offered.prompt, state.record.summary.as_deref());
+    let request = Request { model, prompt, summary, transcript: &state.transcript };
+    ask(shift, &request, |state, model, answer, took| state.record_answer(model, answer.clone(), took)).await
+}
+
+pub async fn summarise(shift: &Shift, state: &SessionState) -> Asked {
+    let Some(model) = state.model() else { return Ok((nothing(), 0)) };
+    let (excerpt, prompt) =
+        (state.excerpt(), Prompt { system: include_str!("summary_prompt.md").into(), ..Prompt::default() });
+    let through = excerpt.through;
+    let request = Request { model, prompt: &prompt, summary: None, transcript: &[Entry::User(excerpt.text)] };
+    let record = move |state: &mut SessionState, model: &Model, answer: &Answer, took| {
+        if answer.message.text.trim().is_empty() {
+            let error = ModelError {
+                kind: ModelErrorKind::Passing(None),
+                message: "It gave an empty summary.".into(),
+            };
+            state.record_model_error(model, &error, took, rand::random());
+        } else {
+            state.record_summary(through, answer, took);
+        }
     };
+    ask(shift, &request, record).await
+}
+
+async fn ask(
+    shift: &Shift,
+    request: &Request<'_>,
+    record: impl Fn(&mut SessionState, &Model, &Answer, Duration) + Send + Sync + 'static,
+) -> Asked {
+    let (services, model) = (&shift.services, request.model.clone());
+    let credentials = || request.model.credential.as_deref().into_iter().collect();
+    let open = || services.vault.keyring(&services.database, &shift.lease.tenant, credentials());
     let keyring = persist(limits::COMMIT_RETRY_TIME, open).await?;
-    let request =
-        Request { model: &model, prompt: &state.surroundings.offered.prompt, transcript: &state.transcript };
     let out_of_time = async {
         shift.deadline.cancelled().await;
         tokio::time::sleep(limits::SHUTDOWN_TURN_TIME).await;
     };
     let started = Instant::now();
-    // A Turn has no effects, so it can be dropped and taken again.
+    // A model call has no effects, so it can be dropped and made again.
     let answer = tokio::select! {
-        answer = model::call(&services.http, &keyring, &request) => answer,
+        answer = model::call(&services.http, &keyring, request) => answer,
         () = out_of_time => return Ok((nothing(), 0)),
         () = shift.lost.cancelled() => return Ok((nothing(), 0)),
     };
@@ -39,7 +67,7 @@ pub async fn take(shift: &Shift, state: &SessionState) -> Result<(Finding, i64)>
     Ok(match answer {
         Ok(answer) => {
             let tokens = answer.usage.total_tokens as i64;
-            (Box::new(move |state| state.record_answer(&model, answer.clone(), took)), tokens)
+            (Box::new(move |state| record(state, &model, &answer, took)), tokens)
         }
         Err(error) => {
             tracing::warn!(

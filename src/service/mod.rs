@@ -10,6 +10,7 @@ pub mod credential;
 pub mod deployment;
 pub mod key;
 pub mod live;
+pub mod policy_trial;
 pub mod profile;
 pub mod run;
 pub mod session;

@@ -85,6 +85,30 @@ pub async fn cancel(
     }
 }
 
+/// Takes no slot: the calls to undo are loaded along with the Run that this queues.
+pub async fn compensate(
+    services: &Services,
+    command: &Command,
+    id: &str,
+    expected: Option<i32>,
+) -> Started<RunAt> {
+    let target = run::get(&services.database, &command.caller, id).await?;
+    let change =
+        Change { services, command, target: Target::Existing(Locator::Run(id)), spends_tokens: false };
+    let compensate = |state: &mut SessionState| {
+        check_drives(&command.caller, state, Locator::Run(id))?;
+        check_version(target.version, expected)?;
+        if !target.status.has_ended() {
+            return Err(Error::state_conflict("The Run has not ended. Wait for it, or cancel it first."));
+        }
+        if target.compensation.is_some() {
+            return Err(Error::state_conflict("This Run is itself an undo, and cannot be undone."));
+        }
+        state.compensate(&command.caller, id).map(Ok)
+    };
+    with_run(services, command, change.make(None, compensate).await?).await
+}
+
 /// Someone who cannot read the Session does not learn that it exists.
 pub(super) fn check_drives(caller: &Caller, state: &SessionState, asked_for: Locator) -> Result<()> {
     if caller.may_drive(state.session()) {

@@ -84,7 +84,7 @@ pub async fn earlier(
     all: bool,
 ) -> Result<Vec<ActionCall>> {
     let query = "SELECT record, CASE WHEN needed THEN output END FROM (
-            SELECT record, output, created_at, id, status = 'succeeded' AND (action = ANY ($4) OR is_observation
+            SELECT record, output, created_at, id, status <> 'failed' AND (action = ANY ($4) OR is_observation
                 AND 1 = row_number() OVER (PARTITION BY binding, status, is_observation ORDER BY created_at DESC, id DESC)
             ) AS needed
             FROM action_calls
@@ -110,4 +110,10 @@ pub async fn elsewhere(
             AND status NOT IN ('denied', 'canceled')
         ORDER BY created_at LIMIT $6";
     sql.records(query, &[&tenant, &deployment, &principal, &except_session, &since, &HISTORY_ROWS]).await
+}
+
+/// A deployment's latest calls, newest first, without outputs.
+pub async fn latest(sql: &impl Sql, tenant: &str, deployment: &str, most: i64) -> Result<Vec<ActionCall>> {
+    let query = "SELECT record FROM action_calls WHERE tenant_id = $1 AND deployment_id = $2 ORDER BY id DESC LIMIT $3";
+    sql.records(query, &[&tenant, &deployment, &most]).await
 }

@@ -32,6 +32,11 @@ pub async fn get(sql: &impl Sql, caller: &Caller, id: &str) -> Result<Session> {
     Ok(select.record::<SessionRecord>(sql, "Session", id).await?.session)
 }
 
+/// For a caller whose access is already settled.
+pub async fn record_of(sql: &impl Sql, tenant: &str, id: &str) -> Result<SessionRecord> {
+    Select::from("sessions", tenant).equal("id", Some(id)).record(sql, "Session", id).await
+}
+
 pub async fn list(
     sql: &impl Sql,
     caller: &Caller,

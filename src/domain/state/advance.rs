@@ -6,7 +6,7 @@ use crate::domain::action_call::CallStatus;
 use crate::domain::approval::ApprovalStatus;
 use crate::domain::event::EventData;
 use crate::domain::failure::{Failure, FailureCode};
-use crate::domain::run::{RunStatus, Wake, WakeCondition};
+use crate::domain::run::{RunKind, RunStatus, Wake, WakeCondition};
 use crate::domain::transcript::Entry;
 use crate::domain::{DateTime, limits};
 
@@ -15,6 +15,8 @@ use crate::domain::{DateTime, limits};
 pub enum Step {
     /// Call the model.
     Turn,
+    /// Have the model summarise the Session's earlier Runs.
+    Summarise,
     /// Send these calls, which are now `running`.
     Send(Vec<String>),
     /// Give the lease back. The job is due again at this time, or sooner if it is woken.
@@ -53,7 +55,13 @@ impl SessionState {
                     sent => return Step::Send(sent),
                 }
             }
-            return self.between_turns(run);
+            if self.runs[run].run.kind == RunKind::Reply {
+                return self.between_turns(run);
+            }
+            if let Some(ending) = self.undo_next(run) {
+                self.finish(run, ending);
+                return Step::Done;
+            }
         }
     }
 
@@ -138,6 +146,7 @@ impl SessionState {
     /// With every call ended: hand the results over, and take another Turn if the bounds allow.
     fn between_turns(&mut self, run: usize) -> Step {
         match self.close_turn(run).and_then(|()| self.check_limits(run)) {
+            Ok(()) if self.should_summarise(run) => Step::Summarise,
             Ok(()) => Step::Turn,
             Err(failure) => {
                 self.finish(run, Ending::Failed(failure));

@@ -146,13 +146,13 @@ impl SessionState {
         call.status = status;
         call.error.clone_from(&error);
         let action_call = call.id.clone();
-        if let Some(skill) = call.skill.clone().filter(|_| call.code() == Some(FailureCode::OutcomeUnknown)) {
-            let lost = UnknownOutcome { skill: skill.id, action: call.action.clone(), call: call.id.clone() };
+        if let Some(lost) = UnknownOutcome::of(call) {
             self.record
                 .unknown_outcomes
                 .retain(|known| (&known.skill, &known.action) != (&lost.skill, &lost.action));
             self.record.unknown_outcomes.push(lost);
         }
         self.emit(Some(run), EventData::CallEnded { action_call, status, error });
+        self.settle_compensation(run, index);
     }
 }

@@ -22,7 +22,9 @@ impl SessionState {
             }
             _ => "The Run was canceled before this call was sent.".into(),
         };
-        self.cancel_unsent(run, &FailureCode::Canceled.because(unsent));
+        let unsent = FailureCode::Canceled.because(unsent);
+        self.cancel_unsent(run, &unsent);
+        self.report_the_rest(run, &unsent);
         if self.runs[run].progress.results_due {
             self.append_results(run);
         }

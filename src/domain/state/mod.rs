@@ -5,10 +5,12 @@
 //! locked while we think.
 
 mod advance;
+mod compensate;
 mod decide;
 mod dispatch;
 mod finish;
 mod message;
+mod summary;
 mod turn;
 
 use std::collections::BTreeSet;
@@ -111,10 +113,13 @@ impl SessionState {
         self.runs.iter().find(|record| record.run.id == id)
     }
 
-    /// The Runs whose rows and calls are loaded with the Session.
+    /// The Runs whose rows and calls are loaded with the Session: the unfinished ones, active first,
+    /// and any that they undo.
     pub fn open_runs(&self) -> Vec<&str> {
         let unfinished = self.runs.iter().filter(|record| !record.run.status.has_ended());
-        unfinished.map(|record| record.run.id.as_str()).collect()
+        let undone =
+            unfinished.clone().filter_map(|record| Some(record.run.compensation.as_ref()?.run.as_str()));
+        unfinished.map(|record| record.run.id.as_str()).chain(undone).collect()
     }
 
     /// Forgets what a commit has stored and the Session no longer needs.

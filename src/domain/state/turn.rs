@@ -138,6 +138,8 @@ impl SessionState {
             policy_decision: None,
             tainted: self.session().tainted,
             approval: None,
+            compensates: None,
+            deployment_revision: self.surroundings.setup.revision.clone(),
             attempts: 0,
             send_by: None,
             settle_after: None,
@@ -173,6 +175,10 @@ impl SessionState {
     /// Backs off, falls to the next model, or fails the Run. `jitter` is from 0 to 1.
     pub fn record_model_error(&mut self, model: &Model, error: &ModelError, took: Duration, jitter: f64) {
         let Some(run) = self.active_index() else { return };
+        if error.kind == ModelErrorKind::ContextExceeded && self.learn_capacity(run) {
+            let (model, message) = (model.model.clone(), error.message.clone());
+            return self.emit(Some(run), EventData::TurnFailed { model, message, retry_at: None });
+        }
         let (now, models) =
             (self.now, self.surroundings.profile.as_ref().map_or(0, |profile| profile.models.len()));
         let progress = &mut self.change_run(run).progress;
@@ -232,7 +238,7 @@ impl SessionState {
         let turn = self.runs[run].run.turns;
         let calls = self.calls_where(run, |call| call.turn == turn);
         // Results never shrink once written, so each Turn takes at most half of the room that is left.
-        let free = self.model().map_or(usize::MAX, Model::input_bytes).saturating_sub(self.context_bytes());
+        let free = self.capacity().saturating_sub(self.context_bytes());
         let room = ((free / 2).min(limits::TURN_RESULTS_BYTES) / calls.len().max(1))
             .clamp(limits::SMALLEST_PREVIEW_BYTES, limits::RESULT_BYTES);
         let results = calls.into_iter().map(|index| {
@@ -243,9 +249,5 @@ impl SessionState {
         self.append(Entry::Results(results.collect()));
         self.change_run(run).progress.results_due = false;
         self.emit(Some(run), EventData::TurnClosed { turn });
-    }
-
-    pub(super) fn context_bytes(&self) -> usize {
-        self.surroundings.offered.prompt.bytes + self.transcript.iter().map(Entry::bytes).sum::<usize>()
     }
 }

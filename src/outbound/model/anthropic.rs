@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::calls::{CallIds, take_call};
 use super::history::{self, Item};
-use super::{Reply, Request, Wire, append_text, items, merge, objects_mut, take_call, tokens};
+use super::{Reply, Request, Wire, append_text, items, merge, objects_mut, tokens};
 use crate::domain::limits;
 use crate::domain::profile::Model;
 use crate::domain::usage::Usage;
@@ -81,13 +82,11 @@ impl Wire for Anthropic {
         None
     }
 
-    fn read(&self, answer: Value) -> Option<Reply> {
+    fn read(&self, answer: Value, mut ids: CallIds) -> Option<Reply> {
         let mut message = Value::from(answer["content"].as_array()?.clone());
         let mut calls = Vec::new();
         for block in objects_mut(&mut message).filter(|block| block["type"] == "tool_use") {
-            let (name, mut input) = (block["name"].clone(), block["input"].take());
-            take_call(&mut calls, &mut block["id"], &name, &mut input, false);
-            block["input"] = input;
+            calls.push(ids.assign(take_call(block, "input", false), &mut block["id"]));
         }
         // The API sends empty text blocks, and refuses to be sent them.
         message.as_array_mut()?.retain(|block| block["type"] != "text" || block["text"] != "");
@@ -122,10 +121,10 @@ impl Wire for Anthropic {
 fn message(item: Item) -> Value {
     let text_block = |text: &str| json!({"type": "text", "text": text});
     let (role, content): (_, Value) = match item {
-        Item::User(text) => ("user", json!([text_block(text)])),
+        Item::User(text) => ("user", json!([text_block(&text)])),
         Item::Original(content) => ("assistant", content.clone()),
         Item::Plain { text, calls } => {
-            let uses = calls.iter().map(|each| json!({"type": "tool_use", "id": each.id(), "name": each.call.name, "input": each.call.arguments}));
+            let uses = calls.iter().map(|each| json!({"type": "tool_use", "id": each.id(), "name": each.name(), "input": each.call.arguments}));
             (
                 "assistant",
                 (!text.trim().is_empty()).then(|| text_block(text)).into_iter().chain(uses).collect(),

@@ -3,10 +3,12 @@
 use percent_encoding::utf8_percent_encode;
 use serde_json::{Value, json};
 
+use super::calls::{CallIds, take_call};
 use super::history::{self, Item};
-use super::{Reply, Request, Wire, items, objects_mut, tokens, tool_call};
+use super::{Reply, Request, Wire, items, objects_mut, tokens};
 use crate::domain::http_action::RESERVED;
 use crate::domain::profile::Model;
+use crate::domain::transcript::ToolCall;
 use crate::domain::usage::Usage;
 
 /// Gemini demands a signature on each step's first call, and takes this for a call it did not make.
@@ -56,7 +58,7 @@ impl Wire for Gemini {
         Some(json!({"candidates": [candidate], "usageMetadata": last("/usageMetadata")}))
     }
 
-    fn read(&self, answer: Value) -> Option<Reply> {
+    fn read(&self, answer: Value, _: CallIds) -> Option<Reply> {
         let counts = &answer["usageMetadata"];
         let thoughts = tokens(&counts["thoughtsTokenCount"]);
         let usage = Usage {
@@ -80,13 +82,8 @@ impl Wire for Gemini {
         for function in objects_mut(&mut message)
             .filter_map(|part| part.get_mut("functionCall").filter(|call| call.is_object()))
         {
-            let mut call =
-                tool_call(&function["name"], &function.get("args").map(Value::to_string).unwrap_or_default());
-            call.provider_id = function["id"].as_str().map(str::to_owned);
-            if call.unusable.is_some() {
-                function["args"] = call.arguments.clone();
-            }
-            calls.push(call);
+            let provider_id = function["id"].as_str().map(str::to_owned);
+            calls.push(ToolCall { provider_id, ..take_call(function, "args", false) });
         }
         let text = items(&message)
             .filter(|part| part["thought"] != true)
@@ -116,7 +113,7 @@ fn content(item: Item) -> Value {
         Item::Plain { text, calls } => {
             let calls = calls.iter().map(|each| {
                 let function =
-                    with_id(json!({"name": each.call.name, "args": each.call.arguments}), each.provider_id);
+                    with_id(json!({"name": each.name(), "args": each.call.arguments}), each.provider_id);
                 json!({"functionCall": function, "thoughtSignature": FOREIGN_SIGNATURE})
             });
             ("model", (!text.is_empty()).then(|| json!({"text": text})).into_iter().chain(calls).collect())
@@ -124,7 +121,7 @@ fn content(item: Item) -> Value {
         Item::Results(results) => {
             let parts = results.iter().map(|(each, result)| {
                 let response = json!({if result.is_error { "error" } else { "output" }: result.content});
-                json!({"functionResponse": with_id(json!({"name": each.call.name, "response": response}), each.provider_id)})
+                json!({"functionResponse": with_id(json!({"name": each.name(), "response": response}), each.provider_id)})
             });
             ("user", parts.collect())
         }

@@ -1,13 +1,16 @@
 //! The transcript as one model is to be shown it, with each result beside its call.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::Request;
+use super::calls::legal_name;
 use crate::domain::profile::Provider;
 use crate::domain::transcript::{Assistant, Entry, ToolCall, ToolResult};
 
 pub enum Item<'a> {
-    User(&'a str),
+    User(Cow<'a, str>),
     /// A message that this model wrote, exactly as it came.
     Original(&'a Value),
     /// Any other assistant message, to be written afresh without reasoning.
@@ -29,12 +32,22 @@ impl Call<'_> {
     pub fn id(&self) -> &str {
         self.provider_id.unwrap_or(&self.call.call)
     }
+
+    pub fn name(&self) -> String {
+        legal_name(&self.call.name)
+    }
 }
 
 pub fn items<'a>(request: &Request<'a>) -> Vec<Item<'a>> {
-    let mut open_calls = Vec::new();
+    let (mut summary, mut open_calls) = (request.summary, Vec::new());
     let items = request.transcript.iter().map(|entry| match entry {
-        Entry::User(text) => Item::User(text),
+        Entry::User(text) => Item::User(match summary.take() {
+            Some(summary) => format!(
+                "<summary_of_earlier_conversation>\n{summary}\n</summary_of_earlier_conversation>\n\n{text}"
+            )
+            .into(),
+            None => text.into(),
+        }),
         Entry::Assistant(assistant) => {
             let same_provider = assistant
                 .original

@@ -3,6 +3,7 @@
 //! The adapters are our own because a provider's message must go back to it with every opaque field.
 
 mod anthropic;
+mod calls;
 mod errors;
 mod gemini;
 mod history;
@@ -17,16 +18,18 @@ use url::Url;
 use super::action::sensitive;
 use super::http::{Http, Received};
 use super::vault::Keyring;
-use crate::domain::names::new_id;
 use crate::domain::profile::{Model, Provider};
 use crate::domain::prompt::Prompt;
 use crate::domain::transcript::{Answer, Assistant, Entry, ModelError, Original, ToolCall, Unusable};
 use crate::domain::usage::Usage;
-use crate::domain::{arguments, json, limits};
+use crate::domain::{json, limits};
+use calls::CallIds;
 
 pub struct Request<'a> {
     pub model: &'a Model,
     pub prompt: &'a Prompt,
+    /// Stands in for what came before the transcript.
+    pub summary: Option<&'a str>,
     pub transcript: &'a [Entry],
 }
 
@@ -44,7 +47,7 @@ trait Wire: Sync {
     /// Puts a stream's events together as the answer that would have come whole. None if it broke off.
     fn assemble(&self, events: Vec<Value>) -> Option<Value>;
     /// None if the answer is not of this format.
-    fn read(&self, answer: Value) -> Option<Reply>;
+    fn read(&self, answer: Value, ids: CallIds) -> Option<Reply>;
 }
 
 #[derive(Default)]
@@ -86,7 +89,7 @@ pub async fn call(http: &Http, keyring: &Keyring, request: &Request<'_>) -> Resu
     let wire = wire(model.provider);
     let whole = if streamed { wire.assemble(values) } else { values.pop() };
     let reply = whole
-        .and_then(|whole| wire.read(scrubber.value(whole)))
+        .and_then(|whole| wire.read(scrubber.value(whole), CallIds::used_in(request.transcript)))
         .ok_or_else(|| errors::unreadable(model.provider))?;
     finish(reply, request, altered)
 }
@@ -191,36 +194,4 @@ fn objects_mut(value: &mut Value) -> impl Iterator<Item = &mut Value> {
 
 fn tokens(count: &Value) -> u64 {
     count.as_u64().unwrap_or(0).min(u32::MAX.into())
-}
-
-/// Reads a call whose arguments are JSON text.
-fn tool_call(name: &Value, arguments: &str) -> ToolCall {
-    let (arguments, unusable) = match arguments::parse(arguments) {
-        Ok(parsed) => (parsed, None),
-        Err(cause) => (json::empty_object(), Some(Unusable { raw: arguments.into(), cause })),
-    };
-    ToolCall {
-        call: new_id("call"),
-        provider_id: None,
-        name: name.as_str().unwrap_or("unnamed").into(),
-        arguments,
-        unusable,
-    }
-}
-
-/// Reads a call in place, mending only what its provider would refuse to be sent back:
-/// an id that is missing or repeats, and arguments that are not an object.
-fn take_call(calls: &mut Vec<ToolCall>, id: &mut Value, name: &Value, arguments: &mut Value, as_text: bool) {
-    let written = if arguments.is_null() { String::new() } else { json::plain(arguments) };
-    let mut call = tool_call(name, &written);
-    if call.unusable.is_some() || written.trim().is_empty() || arguments.is_string() != as_text {
-        *arguments = if as_text { call.arguments.to_string().into() } else { call.arguments.clone() };
-    }
-    let usable = id
-        .as_str()
-        .filter(|id| !id.is_empty() && calls.iter().all(|other| other.provider_id.as_deref() != Some(id)));
-    let kept = usable.unwrap_or(&call.call).to_owned();
-    *id = kept.as_str().into();
-    call.provider_id = Some(kept);
-    calls.push(call);
 }

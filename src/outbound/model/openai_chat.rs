@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::calls::{CallIds, take_call};
 use super::history::{self, Item};
-use super::{Reply, Request, Wire, append_text, items, merge, objects_mut, take_call, tokens};
+use super::{Reply, Request, Wire, append_text, items, merge, objects_mut, tokens};
 use crate::domain::profile::Model;
 use crate::domain::usage::Usage;
 
@@ -24,7 +25,7 @@ impl Wire for OpenaiChat {
                 Item::Plain { text, calls } if calls.is_empty() => messages.push(json!({"role": "assistant", "content": text})),
                 Item::Plain { text, calls } => {
                     let calls = calls.iter().map(|each| {
-                        let function = json!({"name": each.call.name, "arguments": each.call.arguments.to_string()});
+                        let function = json!({"name": each.name(), "arguments": each.call.arguments.to_string()});
                         json!({"id": each.id(), "type": "function", "function": function})
                     });
                     messages.push(json!({"role": "assistant", "content": text, "tool_calls": calls.collect::<Value>()}));
@@ -74,18 +75,18 @@ impl Wire for OpenaiChat {
                 }
             }
         }
+        calls.dedup_by(|(_, later), (_, earlier)| only_repeats(later, earlier));
         message["tool_calls"] = calls.into_iter().map(|(_, call)| call).collect();
         Some(json!({"choices": [{"message": message, "finish_reason": finish_reason?}], "usage": usage}))
     }
 
-    fn read(&self, answer: Value) -> Option<Reply> {
+    fn read(&self, answer: Value, mut ids: CallIds) -> Option<Reply> {
         let choice = &answer["choices"][0];
         let mut message = Value::from(choice["message"].as_object()?.clone());
         let mut calls = Vec::new();
         for call in objects_mut(&mut message["tool_calls"]) {
             let mut function = Value::from(call["function"].as_object()?.clone());
-            let name = function["name"].clone();
-            take_call(&mut calls, &mut call["id"], &name, &mut function["arguments"], true);
+            calls.push(ids.assign(take_call(&mut function, "arguments", true), &mut call["id"]));
             call["function"] = function;
             call["type"] = "function".into();
         }
@@ -118,7 +119,14 @@ impl Wire for OpenaiChat {
     }
 }
 
-/// Some servers give every call index 0, so a new id starts a new call whatever its index.
+/// Some servers end a call with a piece that gives its id and name again.
+fn only_repeats(later: &Value, earlier: &Value) -> bool {
+    let repeated = json!({"name": earlier["function"]["name"], "arguments": ""});
+    later["id"].is_string() && later["id"] == earlier["id"] && later["function"] == repeated
+}
+
+/// Some servers give every call index 0, so a new id starts a new call whatever its index,
+/// and so does a name that follows complete arguments.
 fn add_call_delta(calls: &mut Vec<(Value, Value)>, delta: &Value) {
     let id = delta["id"].as_str().filter(|id| !id.is_empty());
     let names_a_function = delta["function"]["name"].as_str().is_some_and(|name| !name.is_empty());
@@ -128,7 +136,7 @@ fn add_call_delta(calls: &mut Vec<(Value, Value)>, delta: &Value) {
                 && serde_json::from_str::<Value>(call["function"]["arguments"].as_str().unwrap_or_default())
                     .is_ok()
         };
-        *index == delta["index"] && id.map_or_else(|| !finished(), |id| call["id"] == id)
+        *index == delta["index"] && id.is_none_or(|id| call["id"] == id) && !finished()
     };
     let at = calls.iter().rposition(continues).unwrap_or_else(|| {
         calls.push((

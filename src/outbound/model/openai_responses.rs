@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::calls::{CallIds, take_call};
 use super::history::{self, Item};
-use super::{Reply, Request, Wire, items, objects_mut, take_call, tokens};
+use super::{Reply, Request, Wire, items, objects_mut, tokens};
 use crate::domain::profile::Model;
 use crate::domain::usage::Usage;
 
@@ -26,7 +27,7 @@ impl Wire for OpenaiResponses {
                         input.push(json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}));
                     }
                     input.extend(calls.iter().map(|each| {
-                        json!({"type": "function_call", "call_id": each.id(), "name": each.call.name, "arguments": each.call.arguments.to_string()})
+                        json!({"type": "function_call", "call_id": each.id(), "name": each.name(), "arguments": each.call.arguments.to_string()})
                     }));
                 }
                 Item::Results(results) => input.extend(
@@ -60,13 +61,11 @@ impl Wire for OpenaiResponses {
         Some(events.into_iter().rfind(is_last)?["response"].take())
     }
 
-    fn read(&self, answer: Value) -> Option<Reply> {
+    fn read(&self, answer: Value, mut ids: CallIds) -> Option<Reply> {
         let mut message = Value::from(answer["output"].as_array()?.clone());
         let mut calls = Vec::new();
         for item in objects_mut(&mut message).filter(|item| item["type"] == "function_call") {
-            let (name, mut arguments) = (item["name"].clone(), item["arguments"].take());
-            take_call(&mut calls, &mut item["call_id"], &name, &mut arguments, true);
-            item["arguments"] = arguments;
+            calls.push(ids.assign(take_call(item, "arguments", true), &mut item["call_id"]));
         }
         let parts =
             items(&message).filter(|item| item["type"] == "message").flat_map(|item| items(&item["content"]));
