@@ -1,0 +1,7332 @@
+openapi: "3.1.0"
+info:
+  title: Countersign
+  version: "2026-08-27"
+  description: >-
+    Runs AI agents whose actions have real consequences. Every route also answers
+    under `/api`. Responses may gain fields, and their enums may gain values.
+  license:
+    name: Apache-2.0
+    identifier: Apache-2.0
+servers:
+- url: /
+security:
+- bearer: []
+tags:
+- name: runs
+- name: action-approvals
+- name: action-calls
+- name: sessions
+- name: skills
+- name: agents
+- name: deployments
+- name: bindings
+- name: credentials
+- name: model-routing-profiles
+- name: budget
+- name: keys
+- name: support
+paths:
+  /v1/runs:
+    post:
+      summary: Start a Run
+      description: |-
+        Sends a message to a new or an existing Session. A message never decides an approval.
+
+        Roles: `admin`, `member`.
+      operationId: start_run
+      parameters:
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer until the Run is waiting, is queued behind another,
+          or has ended.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - name: until
+        in: query
+        description: With `ended`, waits through parking and queueing too.
+        required: false
+        schema:
+          type: string
+          enum:
+          - ended
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewRun"
+        required: true
+      responses:
+        "201":
+          description: The Run, as it stands after any wait.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Run"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/NoEligibleModel"
+        "429":
+          $ref: "#/components/responses/BudgetExceededOrRateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - runs
+      x-capability: runs
+      x-roles:
+      - member
+    get:
+      summary: List Runs
+      operationId: list_runs
+      parameters:
+      - name: session
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: deployment
+        in: query
+        description: A deployment's id or name.
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - queued
+          - running
+          - waiting
+          - completed
+          - failed
+          - canceled
+      - name: requester
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: metadata
+        in: query
+        description: Give each pair as `metadata.KEY=VALUE`. All must match.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Runs, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Run"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List Runs.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - runs
+      x-capability: runs
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/runs/{id}":
+    get:
+      summary: Read a Run
+      operationId: get_run
+      parameters:
+      - name: id
+        in: path
+        description: The Run's id.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer until the Run is waiting, is queued behind another,
+          or has ended.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - name: until
+        in: query
+        description: With `ended`, waits through parking and queueing too.
+        required: false
+        schema:
+          type: string
+          enum:
+          - ended
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The Run, as it stands after any wait.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Run"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a Run.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - runs
+      x-capability: runs
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/runs/{id}/compensate":
+    post:
+      summary: Undo a finished Run
+      description: |-
+        Starts a direct Run that undoes the succeeded changes, newest first, through each manifest's
+        `compensation` and the same admission as any call. Its `compensation` reports what was and was not undone.
+
+        Roles: `admin`, `member`.
+      operationId: compensate_run
+      parameters:
+      - name: id
+        in: path
+        description: The id of the Run to undo.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer until the Run is waiting, is queued behind another,
+          or has ended.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - name: until
+        in: query
+        description: With `ended`, waits through parking and queueing too.
+        required: false
+        schema:
+          type: string
+          enum:
+          - ended
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "201":
+          description: The undoing Run, as it stands after any wait.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Run"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - runs
+      x-capability: runs
+      x-roles:
+      - member
+  "/v1/runs/{id}/cancel":
+    post:
+      summary: Cancel a Run
+      description: |-
+        Ends its unsent calls and pending approvals. A call in flight records its real outcome first.
+
+        Roles: `admin`, `member`.
+      operationId: cancel_run
+      parameters:
+      - name: id
+        in: path
+        description: The Run's id.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer until the Run is waiting, is queued behind another,
+          or has ended.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - name: until
+        in: query
+        description: With `ended`, waits through parking and queueing too.
+        required: false
+        schema:
+          type: string
+          enum:
+          - ended
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The Run.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Run"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - runs
+      x-capability: runs
+      x-roles:
+      - member
+  /v1/action-approvals:
+    get:
+      summary: List approvals
+      operationId: list_action_approvals
+      parameters:
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - pending
+          - approved
+          - rejected
+          - changes_requested
+          - expired
+          - canceled
+      - name: run
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: session
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: deployment
+        in: query
+        description: A deployment's id or name.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Approvals, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Approval"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List approvals.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - action-approvals
+      x-capability: action-approvals
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/action-approvals/{id}":
+    get:
+      summary: Read an approval
+      description: |-
+        It says why the call is held, and shows the request that will be sent, without secrets.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      operationId: get_action_approval
+      parameters:
+      - name: id
+        in: path
+        description: The approval's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The approval.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Approval"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - action-approvals
+      x-capability: action-approvals
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/action-approvals/{id}/decisions":
+    post:
+      summary: Decide an approval
+      description: |-
+        Of two decisions at once, one wins. The other gets 409, and is told who decided what.
+
+        Roles: `admin`, `approver`.
+      operationId: decide_action_approval
+      parameters:
+      - name: id
+        in: path
+        description: The approval's id.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer until the Run is waiting, is queued behind another,
+          or has ended.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - name: until
+        in: query
+        description: With `ended`, waits through parking and queueing too.
+        required: false
+        schema:
+          type: string
+          enum:
+          - ended
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewDecision"
+        required: true
+      responses:
+        "200":
+          description: The approval, and its Run after any wait.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/DecisionOutcome"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbiddenOrPolicyRefused"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - action-approvals
+      x-capability: action-approvals
+      x-roles:
+      - approver
+  /v1/action-calls:
+    get:
+      summary: List action calls
+      operationId: list_action_calls
+      parameters:
+      - name: run
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: session
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: deployment
+        in: query
+        description: A deployment's id or name.
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - ready
+          - waiting_for_approval
+          - denied
+          - running
+          - succeeded
+          - failed
+          - canceled
+          - compensating
+          - compensated
+      - name: binding
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: action
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Calls, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_ActionCall"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List action calls.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - action-calls
+      x-capability: action-calls
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/action-calls/{id}":
+    get:
+      summary: Read an action call
+      operationId: get_action_call
+      parameters:
+      - name: id
+        in: path
+        description: The call's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The call.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ActionCall"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read an action call.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - action-calls
+      x-capability: action-calls
+      x-roles:
+      - approver
+      - member
+      - viewer
+  /v1/sessions:
+    post:
+      summary: Open a Session
+      description: |-
+        Starting a Run with `deployment` opens one too.
+
+        Roles: `admin`, `member`.
+      operationId: open_session
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewSession"
+        required: true
+      responses:
+        "201":
+          description: The Session.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - sessions
+      x-capability: sessions
+      x-roles:
+      - member
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+    get:
+      summary: List Sessions
+      operationId: list_sessions
+      parameters:
+      - name: deployment
+        in: query
+        description: A deployment's id or name.
+        required: false
+        schema:
+          type: string
+      - name: owner
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: metadata
+        in: query
+        description: Give each pair as `metadata.KEY=VALUE`. All must match.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Sessions, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Session"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List Sessions.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - sessions
+      x-capability: sessions
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/sessions/{id}":
+    get:
+      summary: Read a Session
+      operationId: get_session
+      parameters:
+      - name: id
+        in: path
+        description: The Session's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The Session.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a Session.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - sessions
+      x-capability: sessions
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/sessions/{id}/events":
+    get:
+      summary: List a Session's events
+      operationId: list_session_events
+      parameters:
+      - name: id
+        in: path
+        description: The Session's id.
+        required: true
+        schema:
+          type: string
+      - name: type
+        in: query
+        description: Such as `approval.requested`.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Events, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Event"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List a Session's events.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - sessions
+      x-capability: sessions
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/sessions/{id}/messages":
+    get:
+      summary: List a Session's messages
+      description: |-
+        Only what an end user should see: their messages and the Agent's replies.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      operationId: list_session_messages
+      parameters:
+      - name: id
+        in: path
+        description: The Session's id.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Messages, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Message"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - sessions
+      x-capability: sessions
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/sessions/{id}/changes":
+    get:
+      summary: Get what has changed in a Session
+      description: |-
+        A long poll. Send each `cursor` back, and no event is missed or repeated.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      operationId: get_session_changes
+      parameters:
+      - name: id
+        in: path
+        description: The Session's id.
+        required: true
+        schema:
+          type: string
+      - name: cursor
+        in: query
+        description: >-
+          The `seq` of the last event seen, which is also a change set's `cursor`. The
+          default is the start.
+        required: false
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the answer while there is nothing new.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The changes, if any.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ChangeSet"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - sessions
+      x-capability: sessions
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/sessions/{id}/stream":
+    get:
+      summary: Stream a Session's events
+      description: |-
+        Server-sent events, each with its `seq` as the id and its type as the name. The stream closes
+        after five minutes: reconnect with `Last-Event-ID` to carry on without a gap.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      operationId: stream_session_events
+      parameters:
+      - name: id
+        in: path
+        description: The Session's id.
+        required: true
+        schema:
+          type: string
+      - name: Last-Event-ID
+        in: header
+        description: Overrides `cursor`.
+        required: false
+        schema:
+          type: string
+      - name: cursor
+        in: query
+        description: >-
+          The `seq` of the last event seen, which is also a change set's `cursor`. The
+          default is the start.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Events.
+          content:
+            text/event-stream:
+              schema:
+                $ref: "#/components/schemas/Event"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - sessions
+      x-capability: sessions
+      x-roles:
+      - approver
+      - member
+      - viewer
+  /v1/skills:
+    post:
+      summary: Register a Skill
+      description: |-
+        New content under an id is its next version. Registering grants nothing.
+
+        Roles: `admin`.
+      operationId: register_skill
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Manifest"
+          application/yaml:
+            schema:
+              $ref: "#/components/schemas/Manifest"
+        required: true
+      responses:
+        "200":
+          description: The catalog already had this content.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Skill"
+        "201":
+          description: A new version.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Skill"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - skills
+      x-capability: skills
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+    get:
+      summary: List Skills
+      operationId: list_skills
+      parameters:
+      - name: source
+        in: query
+        description: Such as `local`, which is the default where one Skill is meant.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The latest version of each Skill, by id.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Skill"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List Skills.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - skills
+      x-capability: skills
+      x-roles:
+      - viewer
+  "/v1/skills/{id}":
+    get:
+      summary: Read a Skill
+      operationId: get_skill
+      parameters:
+      - name: id
+        in: path
+        description: The Skill's id.
+        required: true
+        schema:
+          type: string
+      - name: source
+        in: query
+        description: Such as `local`, which is the default where one Skill is meant.
+        required: false
+        schema:
+          type: string
+      - name: version
+        in: query
+        description: The default is the latest.
+        required: false
+        schema:
+          type: integer
+          format: int32
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The Skill.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Skill"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a Skill.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - skills
+      x-capability: skills
+      x-roles:
+      - viewer
+  "/v1/skills/{id}/versions":
+    get:
+      summary: List a Skill's versions
+      operationId: list_skill_versions
+      parameters:
+      - name: id
+        in: path
+        description: The Skill's id.
+        required: true
+        schema:
+          type: string
+      - name: source
+        in: query
+        description: Such as `local`, which is the default where one Skill is meant.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Versions, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Skill"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List a Skill's versions.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - skills
+      x-capability: skills
+      x-roles:
+      - viewer
+  /v1/agents:
+    post:
+      summary: Create an Agent
+      operationId: create_agent
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewAgent"
+        required: true
+      responses:
+        "201":
+          description: Its first version.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Agent"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Create an Agent.
+
+        Roles: `admin`.
+      tags:
+      - agents
+      x-capability: agents
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+    get:
+      summary: List Agents
+      operationId: list_agents
+      parameters:
+      - name: name
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Agents, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Agent"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List Agents.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - agents
+      x-capability: agents
+      x-roles:
+      - viewer
+  "/v1/agents/{id}":
+    get:
+      summary: Read an Agent
+      operationId: get_agent
+      parameters:
+      - name: id
+        in: path
+        description: The Agent's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Its latest version.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Agent"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read an Agent.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - agents
+      x-capability: agents
+      x-roles:
+      - viewer
+    put:
+      summary: Save an Agent's next version
+      description: |-
+        Deployments stay on the version that they are pinned to.
+
+        Roles: `admin`.
+      operationId: update_agent
+      parameters:
+      - name: id
+        in: path
+        description: The Agent's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveAgent"
+        required: true
+      responses:
+        "200":
+          description: The new version.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Agent"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - agents
+      x-capability: agents
+      x-roles: []
+  "/v1/agents/{id}/versions":
+    get:
+      summary: List an Agent's versions
+      operationId: list_agent_versions
+      parameters:
+      - name: id
+        in: path
+        description: The Agent's id or name.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Versions, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Agent"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List an Agent's versions.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - agents
+      x-capability: agents
+      x-roles:
+      - viewer
+  "/v1/agents/{id}/versions/{version}":
+    get:
+      summary: Read one version of an Agent
+      operationId: get_agent_version
+      parameters:
+      - name: id
+        in: path
+        description: The Agent's id or name.
+        required: true
+        schema:
+          type: string
+      - name: version
+        in: path
+        description: From 1.
+        required: true
+        schema:
+          type: integer
+          format: int32
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: That version.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Agent"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read one version of an Agent.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - agents
+      x-capability: agents
+      x-roles:
+      - viewer
+  /v1/deployments:
+    post:
+      summary: Create a deployment
+      description: |-
+        It can do nothing but talk until it has bindings.
+
+        Roles: `admin`.
+      operationId: create_deployment
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewDeployment"
+        required: true
+      responses:
+        "201":
+          description: The deployment.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Deployment"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - deployments
+      x-capability: deployments
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+    get:
+      summary: List deployments
+      operationId: list_deployments
+      parameters:
+      - name: name
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: agent
+        in: query
+        description: An Agent's id or name.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Deployments, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Deployment"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List deployments.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - deployments
+      x-capability: deployments
+      x-roles:
+      - viewer
+  "/v1/deployments/{id}":
+    get:
+      summary: Read a deployment
+      operationId: get_deployment
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The deployment.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Deployment"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a deployment.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - deployments
+      x-capability: deployments
+      x-roles:
+      - viewer
+    put:
+      summary: Change a deployment
+      description: |-
+        A new policy applies at once, also to calls that are held or not yet sent.
+
+        Roles: `admin`.
+      operationId: update_deployment
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveDeployment"
+        required: true
+      responses:
+        "200":
+          description: The deployment.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Deployment"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - deployments
+      x-capability: deployments
+      x-roles: []
+  "/v1/deployments/{id}/policy-trials":
+    post:
+      summary: Try a draft policy
+      description: |-
+        Evaluates it against the deployment's latest calls, and lists the decisions that would change. Nothing is saved.
+
+        Roles: `admin`.
+      operationId: try_policy
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewPolicyTrial"
+        required: true
+      responses:
+        "200":
+          description: What would change.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PolicyTrial"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - deployments
+      x-capability: deployments
+      x-roles: []
+  "/v1/deployments/{id}/pause":
+    post:
+      summary: Pause a deployment
+      description: |-
+        It starts no Runs and sends nothing. Runs under way keep their place.
+
+        Roles: `admin`.
+      operationId: pause_deployment
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The deployment.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Deployment"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - deployments
+      x-capability: deployments
+      x-roles: []
+  "/v1/deployments/{id}/resume":
+    post:
+      summary: Resume a deployment
+      operationId: resume_deployment
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The deployment.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Deployment"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Resume a deployment.
+
+        Roles: `admin`.
+      tags:
+      - deployments
+      x-capability: deployments
+      x-roles: []
+  "/v1/deployments/{id}/bindings":
+    get:
+      summary: List a deployment's bindings
+      operationId: list_bindings
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Bindings, by name.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Binding"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List a deployment's bindings.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - bindings
+      x-capability: bindings
+      x-roles:
+      - viewer
+  "/v1/deployments/{id}/bindings/{name}":
+    get:
+      summary: Read a binding
+      operationId: get_binding
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        description: The binding's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The binding.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Binding"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a binding.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - bindings
+      x-capability: bindings
+      x-roles:
+      - viewer
+    put:
+      summary: Save a binding
+      description: |-
+        Replacing one cannot change its Skill's id, source or version. Calls admitted before are not sent.
+
+        Roles: `admin`.
+      operationId: save_binding
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        description: The binding's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveBinding"
+        required: true
+      responses:
+        "200":
+          description: Replaced.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Binding"
+        "201":
+          description: Created.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Binding"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - bindings
+      x-capability: bindings
+      x-roles: []
+  "/v1/deployments/{id}/bindings/{name}/disable":
+    post:
+      summary: Disable a binding
+      description: |-
+        Its calls that are not yet sent never will be, even if approved.
+
+        Roles: `admin`.
+      operationId: disable_binding
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        description: The binding's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The binding.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Binding"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - bindings
+      x-capability: bindings
+      x-roles: []
+  "/v1/deployments/{id}/bindings/{name}/enable":
+    post:
+      summary: Enable a binding
+      operationId: enable_binding
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        description: The binding's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The binding.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Binding"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Enable a binding.
+
+        Roles: `admin`.
+      tags:
+      - bindings
+      x-capability: bindings
+      x-roles: []
+  /v1/credentials:
+    get:
+      summary: List credentials
+      description: |-
+        The vault's and the operator's references, without their secrets.
+
+        Roles: `admin`, `viewer`.
+      operationId: list_credentials
+      parameters:
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Credentials, by name.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Credential"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - credentials
+      x-capability: credentials
+      x-roles:
+      - viewer
+  "/v1/credentials/{name}":
+    get:
+      summary: Read a credential
+      description: |-
+        No route returns its secret.
+
+        Roles: `admin`, `viewer`.
+      operationId: get_credential
+      parameters:
+      - name: name
+        in: path
+        description: The credential's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The credential.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Credential"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - credentials
+      x-capability: credentials
+      x-roles:
+      - viewer
+    put:
+      summary: Save a credential
+      description: |-
+        Changing its origins takes the secret again.
+
+        Roles: `admin`.
+      operationId: save_credential
+      parameters:
+      - name: name
+        in: path
+        description: The credential's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveCredential"
+        required: true
+      responses:
+        "200":
+          description: Replaced.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Credential"
+        "201":
+          description: Created.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Credential"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - credentials
+      x-capability: credentials
+      x-roles: []
+    delete:
+      summary: Delete a credential
+      description: |-
+        Calls that need it then fail with `credential_unavailable`.
+
+        Roles: `admin`.
+      operationId: delete_credential
+      parameters:
+      - name: name
+        in: path
+        description: The credential's name.
+        required: true
+        schema:
+          type: string
+      - name: expected_version
+        in: query
+        description: Refuses the request unless the record is at this version.
+        required: false
+        schema:
+          type: integer
+          format: int32
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "204":
+          description: Deleted.
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - credentials
+      x-capability: credentials
+      x-roles: []
+  /v1/model-routing-profiles:
+    get:
+      summary: List model routing profiles
+      operationId: list_model_routing_profiles
+      parameters:
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Profiles, by key.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_ModelRoutingProfile"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List model routing profiles.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - model-routing-profiles
+      x-capability: model-routing-profiles
+      x-roles:
+      - viewer
+  "/v1/model-routing-profiles/{key}":
+    get:
+      summary: Read a model routing profile
+      operationId: get_model_routing_profile
+      parameters:
+      - name: key
+        in: path
+        description: The profile's key.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The profile.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ModelRoutingProfile"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a model routing profile.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - model-routing-profiles
+      x-capability: model-routing-profiles
+      x-roles:
+      - viewer
+    put:
+      summary: Save a model routing profile
+      description: |-
+        A Turn backs off on 429 and 5xx, then falls to the next model.
+
+        Roles: `admin`.
+      operationId: save_model_routing_profile
+      parameters:
+      - name: key
+        in: path
+        description: The profile's key.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveProfile"
+        required: true
+      responses:
+        "200":
+          description: Replaced.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ModelRoutingProfile"
+        "201":
+          description: Created.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ModelRoutingProfile"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - model-routing-profiles
+      x-capability: model-routing-profiles
+      x-roles: []
+    delete:
+      summary: Delete a model routing profile
+      description: |-
+        Refused while a deployment uses it.
+
+        Roles: `admin`.
+      operationId: delete_model_routing_profile
+      parameters:
+      - name: key
+        in: path
+        description: The profile's key.
+        required: true
+        schema:
+          type: string
+      - name: expected_version
+        in: query
+        description: Refuses the request unless the record is at this version.
+        required: false
+        schema:
+          type: integer
+          format: int32
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "204":
+          description: Deleted.
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - model-routing-profiles
+      x-capability: model-routing-profiles
+      x-roles: []
+  /v1/budget:
+    get:
+      summary: Read the budget and this month's usage
+      operationId: get_budget
+      responses:
+        "200":
+          description: The budget.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Budget"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read the budget and this month's usage.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - budget
+      x-capability: budget
+      x-roles:
+      - viewer
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+    put:
+      summary: Set the monthly token budget
+      description: |-
+        Once it is spent, new Runs get 429 and those under way stop before their next step.
+
+        Roles: `admin`.
+      operationId: save_budget
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveBudget"
+        required: true
+      responses:
+        "200":
+          description: The budget.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Budget"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - budget
+      x-capability: budget
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+  /v1/keys:
+    post:
+      summary: Create a key
+      description: |-
+        The answer has the bearer token, which is not stored and cannot be read again.
+
+        Roles: `admin`.
+      operationId: create_key
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewKey"
+        required: true
+      responses:
+        "201":
+          description: The key, with its token.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/CreatedKey"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - keys
+      x-capability: keys
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+    get:
+      summary: List keys
+      operationId: list_keys
+      parameters:
+      - name: principal
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Keys, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Key"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List keys.
+
+        Roles: `admin`.
+      tags:
+      - keys
+      x-capability: keys
+      x-roles: []
+  "/v1/keys/{id}":
+    get:
+      summary: Read a key
+      operationId: get_key
+      parameters:
+      - name: id
+        in: path
+        description: The key's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The key.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Key"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a key.
+
+        Roles: `admin`.
+      tags:
+      - keys
+      x-capability: keys
+      x-roles: []
+  "/v1/keys/{id}/revoke":
+    post:
+      summary: Revoke a key
+      description: |-
+        Its next request is refused, on every process.
+
+        Roles: `admin`.
+      operationId: revoke_key
+      parameters:
+      - name: id
+        in: path
+        description: The key's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The key.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Key"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - keys
+      x-capability: keys
+      x-roles: []
+  "/v1/keys/{id}/expire":
+    post:
+      summary: Expire a key
+      description: |-
+        Brings the expiry forward, as when rotating keys with an overlap. It never extends a key's life.
+
+        Roles: `admin`.
+      operationId: expire_key
+      parameters:
+      - name: id
+        in: path
+        description: The key's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/ExpireKey"
+              - type: "null"
+      responses:
+        "200":
+          description: The key.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Key"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - keys
+      x-capability: keys
+      x-roles: []
+  /v1/support/capabilities:
+    get:
+      summary: List what this installation offers
+      operationId: get_capabilities
+      responses:
+        "200":
+          description: The capabilities.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Capabilities"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List what this installation offers.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - support
+      x-capability: support
+      x-roles:
+      - approver
+      - member
+      - viewer
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+  /v1/me:
+    get:
+      summary: Say who the key speaks for
+      operationId: get_caller
+      responses:
+        "200":
+          description: The caller.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Caller"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Say who the key speaks for.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - support
+      x-capability: support
+      x-roles:
+      - approver
+      - member
+      - viewer
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+  parameters:
+    Version:
+      name: countersign-version
+      in: header
+      required: true
+      description: The API's version. `checkfu-version` is accepted in its place.
+      schema:
+        type: string
+        enum:
+        - "2026-08-27"
+        default: "2026-08-27"
+    OnBehalfOf:
+      name: countersign-on-behalf-of
+      in: header
+      description: A principal that the key's `acts_for` covers.
+      schema:
+        type: string
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: "The same request again gives the same resource, with the header `idempotent-replayed: true`."
+      schema:
+        type: string
+        minLength: 1
+        maxLength: 255
+  responses:
+    BudgetExceededOrRateLimited:
+      description: |-
+        `budget.exceeded`: A token budget is spent. Raise it, or wait for its next period.
+
+        `rate.limited`: Too many requests. Retry after the time in the Retry-After header.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            budget.exceeded:
+              value:
+                error:
+                  type: budget.exceeded
+                  message: A token budget is spent. Raise it, or wait for its next period.
+                  more: http://127.0.0.1:8080/docs/errors#budget-exceeded
+            rate.limited:
+              value:
+                error:
+                  type: rate.limited
+                  message: Too many requests. Retry after the time in the Retry-After header.
+                  more: http://127.0.0.1:8080/docs/errors#rate-limited
+    CapabilityUnavailable:
+      description: "`capability.unavailable`: This installation does not offer the operation. GET /v1/support/capabilities says why."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            capability.unavailable:
+              value:
+                error:
+                  type: capability.unavailable
+                  message: >-
+                    This installation does not offer the operation. GET /v1/support/capabilities
+                    says why.
+                  more: http://127.0.0.1:8080/docs/errors#capability-unavailable
+    DisabledTenancyOrForbidden:
+      description: |-
+        `auth.disabled_tenancy`: The operator has disabled this tenant. Ask them to enable it.
+
+        `auth.forbidden`: The key or its principal may not do this. The message says what is needed.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            auth.disabled_tenancy:
+              value:
+                error:
+                  type: auth.disabled_tenancy
+                  message: The operator has disabled this tenant. Ask them to enable it.
+                  more: http://127.0.0.1:8080/docs/errors#auth-disabled-tenancy
+            auth.forbidden:
+              value:
+                error:
+                  type: auth.forbidden
+                  message: The key or its principal may not do this. The message says what is needed.
+                  more: http://127.0.0.1:8080/docs/errors#auth-forbidden
+    DisabledTenancyOrForbiddenOrPolicyRefused:
+      description: |-
+        `auth.disabled_tenancy`: The operator has disabled this tenant. Ask them to enable it.
+
+        `auth.forbidden`: The key or its principal may not do this. The message says what is needed.
+
+        `policy.refused`: Policy denies the request. The message gives the rule's reason.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            auth.disabled_tenancy:
+              value:
+                error:
+                  type: auth.disabled_tenancy
+                  message: The operator has disabled this tenant. Ask them to enable it.
+                  more: http://127.0.0.1:8080/docs/errors#auth-disabled-tenancy
+            auth.forbidden:
+              value:
+                error:
+                  type: auth.forbidden
+                  message: The key or its principal may not do this. The message says what is needed.
+                  more: http://127.0.0.1:8080/docs/errors#auth-forbidden
+            policy.refused:
+              value:
+                error:
+                  type: policy.refused
+                  message: Policy denies the request. The message gives the rule's reason.
+                  more: http://127.0.0.1:8080/docs/errors#policy-refused
+    IdempotencyConflict:
+      description: "`validation.idempotency_conflict`: This Idempotency-Key was used for a different request. Use a new key."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.idempotency_conflict:
+              value:
+                error:
+                  type: validation.idempotency_conflict
+                  message: This Idempotency-Key was used for a different request. Use a new key.
+                  more: http://127.0.0.1:8080/docs/errors#validation-idempotency-conflict
+    IdempotencyConflictOrStateConflict:
+      description: |-
+        `validation.idempotency_conflict`: This Idempotency-Key was used for a different request. Use a new key.
+
+        `validation.state_conflict`: The record's present state rules the request out. The message gives that state.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.idempotency_conflict:
+              value:
+                error:
+                  type: validation.idempotency_conflict
+                  message: This Idempotency-Key was used for a different request. Use a new key.
+                  more: http://127.0.0.1:8080/docs/errors#validation-idempotency-conflict
+            validation.state_conflict:
+              value:
+                error:
+                  type: validation.state_conflict
+                  message: The record's present state rules the request out. The message gives that state.
+                  more: http://127.0.0.1:8080/docs/errors#validation-state-conflict
+    IdempotencyConflictOrVersionConflict:
+      description: |-
+        `validation.idempotency_conflict`: This Idempotency-Key was used for a different request. Use a new key.
+
+        `validation.version_conflict`: The record is not at the version or digest that was sent. Read it again and retry.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.idempotency_conflict:
+              value:
+                error:
+                  type: validation.idempotency_conflict
+                  message: This Idempotency-Key was used for a different request. Use a new key.
+                  more: http://127.0.0.1:8080/docs/errors#validation-idempotency-conflict
+            validation.version_conflict:
+              value:
+                error:
+                  type: validation.version_conflict
+                  message: >-
+                    The record is not at the version or digest that was sent. Read it again and
+                    retry.
+                  more: http://127.0.0.1:8080/docs/errors#validation-version-conflict
+    IdempotencyConflictOrVersionConflictOrStateConflict:
+      description: |-
+        `validation.idempotency_conflict`: This Idempotency-Key was used for a different request. Use a new key.
+
+        `validation.version_conflict`: The record is not at the version or digest that was sent. Read it again and retry.
+
+        `validation.state_conflict`: The record's present state rules the request out. The message gives that state.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.idempotency_conflict:
+              value:
+                error:
+                  type: validation.idempotency_conflict
+                  message: This Idempotency-Key was used for a different request. Use a new key.
+                  more: http://127.0.0.1:8080/docs/errors#validation-idempotency-conflict
+            validation.version_conflict:
+              value:
+                error:
+                  type: validation.version_conflict
+                  message: >-
+                    The record is not at the version or digest that was sent. Read it again and
+                    retry.
+                  more: http://127.0.0.1:8080/docs/errors#validation-version-conflict
+            validation.state_conflict:
+              value:
+                error:
+                  type: validation.state_conflict
+                  message: The record's present state rules the request out. The message gives that state.
+                  more: http://127.0.0.1:8080/docs/errors#validation-state-conflict
+    Internal:
+      description: "`runtime.internal`: A fault in the server. Its log has the cause."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            runtime.internal:
+              value:
+                error:
+                  type: runtime.internal
+                  message: A fault in the server. Its log has the cause.
+                  more: http://127.0.0.1:8080/docs/errors#runtime-internal
+    InvalidKey:
+      description: "`auth.invalid_key`: The bearer key is missing, unknown, revoked or expired. Send a current one."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            auth.invalid_key:
+              value:
+                error:
+                  type: auth.invalid_key
+                  message: The bearer key is missing, unknown, revoked or expired. Send a current one.
+                  more: http://127.0.0.1:8080/docs/errors#auth-invalid-key
+    Malformed:
+      description: "`validation.malformed`: A header, parameter or field is missing, unknown or invalid. The message names it."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.malformed:
+              value:
+                error:
+                  type: validation.malformed
+                  message: >-
+                    A header, parameter or field is missing, unknown or invalid. The message names
+                    it.
+                  more: http://127.0.0.1:8080/docs/errors#validation-malformed
+    NoEligibleModel:
+      description: "`model.no_eligible_model`: The model routing profile does not exist. Save it, or name another."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            model.no_eligible_model:
+              value:
+                error:
+                  type: model.no_eligible_model
+                  message: The model routing profile does not exist. Save it, or name another.
+                  more: http://127.0.0.1:8080/docs/errors#model-no-eligible-model
+    NotFound:
+      description: "`validation.not_found`: There is no such route, or no such record that this key can see."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.not_found:
+              value:
+                error:
+                  type: validation.not_found
+                  message: There is no such route, or no such record that this key can see.
+                  more: http://127.0.0.1:8080/docs/errors#validation-not-found
+    RateLimited:
+      description: "`rate.limited`: Too many requests. Retry after the time in the Retry-After header."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            rate.limited:
+              value:
+                error:
+                  type: rate.limited
+                  message: Too many requests. Retry after the time in the Retry-After header.
+                  more: http://127.0.0.1:8080/docs/errors#rate-limited
+    TooLarge:
+      description: "`validation.too_large`: The request passes a size limit. The message gives the limit."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.too_large:
+              value:
+                error:
+                  type: validation.too_large
+                  message: The request passes a size limit. The message gives the limit.
+                  more: http://127.0.0.1:8080/docs/errors#validation-too-large
+    Unavailable:
+      description: "`runtime.unavailable`: The database did not answer. Retry with the same Idempotency-Key."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            runtime.unavailable:
+              value:
+                error:
+                  type: runtime.unavailable
+                  message: The database did not answer. Retry with the same Idempotency-Key.
+                  more: http://127.0.0.1:8080/docs/errors#runtime-unavailable
+    VersionConflict:
+      description: "`validation.version_conflict`: The record is not at the version or digest that was sent. Read it again and retry."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.version_conflict:
+              value:
+                error:
+                  type: validation.version_conflict
+                  message: >-
+                    The record is not at the version or digest that was sent. Read it again and
+                    retry.
+                  more: http://127.0.0.1:8080/docs/errors#validation-version-conflict
+    VersionConflictOrStateConflict:
+      description: |-
+        `validation.version_conflict`: The record is not at the version or digest that was sent. Read it again and retry.
+
+        `validation.state_conflict`: The record's present state rules the request out. The message gives that state.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.version_conflict:
+              value:
+                error:
+                  type: validation.version_conflict
+                  message: >-
+                    The record is not at the version or digest that was sent. Read it again and
+                    retry.
+                  more: http://127.0.0.1:8080/docs/errors#validation-version-conflict
+            validation.state_conflict:
+              value:
+                error:
+                  type: validation.state_conflict
+                  message: The record's present state rules the request out. The message gives that state.
+                  more: http://127.0.0.1:8080/docs/errors#validation-state-conflict
+  schemas:
+    Action:
+      type: object
+      required:
+      - description
+      - effect
+      properties:
+        description:
+          type: string
+        effect:
+          $ref: "#/components/schemas/Effect"
+        idempotency:
+          $ref: "#/components/schemas/Idempotency"
+        input_schema:
+          type: object
+          description: A JSON Schema. The default takes no arguments.
+        output_schema:
+          type:
+          - object
+          - "null"
+        timeout_seconds:
+          type:
+          - integer
+          - "null"
+          format: int32
+          minimum: 0
+        untrusted_output:
+          type: boolean
+          description: Whether the result may hold text from strangers, which taints the Session.
+        requires_evidence:
+          type: array
+          items:
+            $ref: "#/components/schemas/Evidence"
+        compensation:
+          oneOf:
+          - $ref: "#/components/schemas/Compensation"
+          - type: "null"
+        http:
+          oneOf:
+          - $ref: "#/components/schemas/HttpAction"
+            description: Required, except in built-in Skills.
+          - type: "null"
+      additionalProperties: false
+    ActionCall:
+      type: object
+      required:
+      - id
+      - run
+      - session
+      - deployment
+      - deployment_revision
+      - principal
+      - turn
+      - status
+      - binding
+      - action
+      - idempotency
+      - arguments
+      - tainted
+      - attempts
+      - created_at
+      - updated_at
+      properties:
+        id:
+          type: string
+        run:
+          type: string
+        session:
+          type: string
+        deployment:
+          type: string
+        deployment_revision:
+          type: string
+          description: Identifies the policy and bindings that admitted it.
+        principal:
+          type: string
+          description: The Run's requester.
+        turn:
+          type: integer
+          format: int32
+          description: The Turn that proposed it, from 1.
+          minimum: 0
+        status:
+          $ref: "#/components/schemas/ActionCallStatus"
+        binding:
+          type: string
+        action:
+          type: string
+        skill:
+          oneOf:
+          - $ref: "#/components/schemas/SkillRef"
+            description: Null if the proposal named no granted action.
+          - type: "null"
+        binding_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+        effect:
+          oneOf:
+          - $ref: "#/components/schemas/Effect"
+          - type: "null"
+        idempotency:
+          $ref: "#/components/schemas/Idempotency"
+        arguments:
+          type: object
+          description: "As admitted: with defaults and fixed arguments."
+        original_arguments:
+          type:
+          - object
+          - "null"
+          description: What was admitted first, if a reviewer then edited it.
+        raw_arguments:
+          type:
+          - string
+          - "null"
+          description: What the model wrote, if that was not a JSON object.
+        digest:
+          type:
+          - string
+          - "null"
+          description: Covers the arguments, the action, the Skill's version and the binding's version.
+        request:
+          oneOf:
+          - $ref: "#/components/schemas/HttpRequest"
+          - type: "null"
+        policy_decision:
+          oneOf:
+          - $ref: "#/components/schemas/PolicyDecision"
+            description: What policy said. Null if the proposal did not get that far.
+          - type: "null"
+        tainted:
+          type: boolean
+          description: Whether the Session was tainted when the call was proposed.
+        approval:
+          type:
+          - string
+          - "null"
+        compensates:
+          type:
+          - string
+          - "null"
+          description: The call that this one undoes.
+        attempts:
+          type: integer
+          format: int32
+          description: How many times it was handed to a worker to send.
+          minimum: 0
+        send_by:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: A worker that has not sent the call by this time never will.
+        settle_after:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: Until this time, only the worker that sent the call may record its outcome.
+        output: {}
+        warning:
+          type:
+          - string
+          - "null"
+          description: Something to know about a successful call's output, such as that it was cut.
+        error:
+          oneOf:
+          - $ref: "#/components/schemas/Failure"
+          - type: "null"
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+      examples:
+      - id: call_01a2aef58cc5716e92376c275ba6c81f
+        run: run_01a2aef58c9c7166abceb8b8b646f8c8
+        session: sess_01a2aef58c9b71109a1793f5617a8e7c
+        deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        deployment_revision: rev_01a2aef421897596b7337752e81b10fc
+        principal: user:dev
+        turn: 2
+        status: succeeded
+        binding: payments
+        action: refund
+        skill:
+          id: payments
+          source: local
+          version: 1
+        binding_version: 1
+        effect: write
+        idempotency: none
+        arguments:
+          order_id: "7"
+          cents: 4200
+        original_arguments: null
+        raw_arguments: null
+        digest: f233a4e91a726004a0d4489f57c45135ec287453c68aa7e6059c9057a24ebe89
+        request:
+          method: POST
+          url: https://pay.example.com/orders/7/refunds
+          headers:
+            content-type: application/json
+            idempotency-key: call_01a2aef58cc5716e92376c275ba6c81f
+          body: "{\"cents\":4200}"
+          auth:
+            credential: payments-key
+        policy_decision: require_approval
+        tainted: false
+        approval: apr_01a2aef58cc972b299951d3ba4cf9a2c
+        compensates: null
+        attempts: 1
+        send_by: "2026-12-25T20:47:42.714648Z"
+        settle_after: "2026-12-25T20:48:12.714648Z"
+        output:
+          id: re_00c7935b
+          order_id: "7"
+          cents: 4200
+        warning: null
+        error: null
+        created_at: "2026-12-25T20:47:37.673335Z"
+        updated_at: "2026-12-25T20:47:37.733644Z"
+    ActionCallStatus:
+      type: string
+      enum:
+      - ready
+      - waiting_for_approval
+      - denied
+      - running
+      - succeeded
+      - failed
+      - canceled
+      - compensating
+      - compensated
+    Agent:
+      type: object
+      required:
+      - id
+      - name
+      - description
+      - instructions
+      - model_routing_profile_key
+      - created_at
+      - updated_at
+      - version
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        description:
+          type: string
+        instructions:
+          type: string
+        model_routing_profile_key:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
+      examples:
+      - id: agent_01a2aef420957310947a0115a3c941de
+        name: support
+        description: ""
+        instructions: >-
+          You work in a shop's support team. Help customers with their orders, briefly
+          and kindly.
+        model_routing_profile_key: default
+        created_at: "2026-12-25T20:46:04.437147Z"
+        updated_at: "2026-12-25T20:46:04.437147Z"
+        version: 1
+    Approval:
+      allOf:
+      - $ref: "#/components/schemas/ApprovalTerms"
+      - type: object
+        required:
+        - id
+        - status
+        - action_call
+        - run
+        - session
+        - deployment
+        - requester
+        - binding
+        - action
+        - arguments
+        - digest
+        - decisions
+        - created_at
+        - updated_at
+        - version
+        properties:
+          id:
+            type: string
+          status:
+            $ref: "#/components/schemas/ApprovalStatus"
+          action_call:
+            type: string
+          run:
+            type: string
+          session:
+            type: string
+          deployment:
+            type: string
+          requester:
+            type: string
+          binding:
+            type: string
+          action:
+            type: string
+          skill:
+            oneOf:
+            - $ref: "#/components/schemas/SkillRef"
+            - type: "null"
+          effect:
+            oneOf:
+            - $ref: "#/components/schemas/Effect"
+            - type: "null"
+          arguments:
+            type: object
+            description: Exactly what will be sent.
+          original_arguments:
+            type:
+            - object
+            - "null"
+            description: What was held first, if a reviewer then edited it.
+          digest:
+            type: string
+          request:
+            oneOf:
+            - $ref: "#/components/schemas/HttpRequest"
+            - type: "null"
+          tainted_by:
+            type:
+            - string
+            - "null"
+            description: The call that brought untrusted content into the Session, if one had.
+          decisions:
+            type: array
+            items:
+              $ref: "#/components/schemas/Decision"
+          created_at:
+            type: string
+            format: date-time
+          updated_at:
+            type: string
+            format: date-time
+          version:
+            type: integer
+            format: int32
+      examples:
+      - id: apr_01a2aef58cc972b299951d3ba4cf9a2c
+        status: pending
+        action_call: call_01a2aef58cc5716e92376c275ba6c81f
+        run: run_01a2aef58c9c7166abceb8b8b646f8c8
+        session: sess_01a2aef58c9b71109a1793f5617a8e7c
+        deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        requester: user:dev
+        binding: payments
+        action: refund
+        skill:
+          id: payments
+          source: local
+          version: 1
+        effect: write
+        arguments:
+          order_id: "7"
+          cents: 4200
+        original_arguments: null
+        digest: f233a4e91a726004a0d4489f57c45135ec287453c68aa7e6059c9057a24ebe89
+        request:
+          method: POST
+          url: https://pay.example.com/orders/7/refunds
+          headers:
+            content-type: application/json
+            idempotency-key: call_01a2aef58cc5716e92376c275ba6c81f
+          body: "{\"cents\":4200}"
+          auth:
+            credential: payments-key
+        reason: Refunds over $20 need a person's approval.
+        rule:
+          index: 1
+          when: action == 'refund' && arguments.cents > 2000
+        approvers: []
+        quorum: 1
+        exclude_requester: false
+        expires_at: "2026-12-26T20:47:37.673335Z"
+        tainted_by: null
+        decisions: []
+        created_at: "2026-12-25T20:47:37.673335Z"
+        updated_at: "2026-12-25T20:47:37.673335Z"
+        version: 1
+    ApprovalStatus:
+      type: string
+      enum:
+      - pending
+      - approved
+      - rejected
+      - changes_requested
+      - expired
+      - canceled
+    ApprovalTerms:
+      type: object
+      description: Why a call is held, and who can release it.
+      required:
+      - reason
+      - approvers
+      - quorum
+      - exclude_requester
+      - expires_at
+      properties:
+        reason:
+          type: string
+        rule:
+          oneOf:
+          - $ref: "#/components/schemas/MatchedRule"
+            description: Null if no rule matched.
+          - type: "null"
+        approvers:
+          type: array
+          items:
+            type: string
+          description: Empty means any approver.
+        quorum:
+          type: integer
+          format: int32
+          minimum: 0
+        exclude_requester:
+          type: boolean
+        expires_at:
+          type: string
+          format: date-time
+    Binding:
+      type: object
+      required:
+      - name
+      - deployment
+      - skill
+      - actions
+      - credentials
+      - config
+      - fixed_arguments
+      - disabled
+      - updated_at
+      - version
+      properties:
+        name:
+          type: string
+        deployment:
+          type: string
+        skill:
+          $ref: "#/components/schemas/SkillRef"
+        actions:
+          type: array
+          items:
+            type: string
+        credentials:
+          type: object
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        base_url:
+          type:
+          - string
+          - "null"
+        config:
+          type: object
+        fixed_arguments:
+          type: object
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        disabled:
+          type: boolean
+        updated_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
+      examples:
+      - name: payments
+        deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        skill:
+          id: payments
+          source: local
+          version: 1
+        actions:
+        - get_order
+        - refund
+        credentials:
+          api_key: payments-key
+        base_url: null
+        config: {}
+        fixed_arguments: {}
+        disabled: false
+        updated_at: "2026-12-25T20:46:04.658498Z"
+        version: 1
+    BodyFormat:
+      type: string
+      enum:
+      - json
+      - form
+    Budget:
+      type: object
+      required:
+      - used_tokens
+      - version
+      properties:
+        monthly_tokens:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: Null means no limit.
+        used_tokens:
+          type: integer
+          format: int64
+          description: Tokens used in this calendar month, in UTC.
+        version:
+          type: integer
+          format: int32
+          description: 0 until a budget is first saved.
+      examples:
+      - monthly_tokens: 50000000
+        used_tokens: 28447
+        version: 2
+    Caller:
+      type: object
+      description: Who a request speaks for.
+      required:
+      - tenant
+      - principal
+      - roles
+      properties:
+        tenant:
+          type: string
+        principal:
+          type: string
+        via:
+          type:
+          - string
+          - "null"
+          description: The key's id, when it acts on behalf of `principal`.
+        roles:
+          type: array
+          items:
+            $ref: "#/components/schemas/Role"
+        deployments:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+          description: The deployments that the key is limited to, if any.
+      examples:
+      - tenant: dev
+        principal: user:dev
+        via: null
+        roles:
+        - admin
+        deployments: null
+    Capabilities:
+      type: object
+      required:
+      - release
+      - capabilities
+      properties:
+        release:
+          type: string
+        capabilities:
+          type: array
+          items:
+            $ref: "#/components/schemas/CapabilityStatus"
+    CapabilityStatus:
+      type: object
+      required:
+      - id
+      - posture
+      - ready
+      - operations
+      properties:
+        id:
+          type: string
+        posture:
+          type: string
+          description: "How settled its design is: `alpha`, `beta` or `stable`."
+        ready:
+          type: boolean
+          description: Whether any of its operations is offered here.
+        reason:
+          type:
+          - string
+          - "null"
+          description: Why some or all of its operations are not.
+        operations:
+          type: array
+          items:
+            type: string
+          description: The ids of the operations that are offered. Any other answers 501.
+        evidence_journey:
+          type:
+          - string
+          - "null"
+          description: The journey that proves the capability on an installation, if it has one.
+        latest_proven_release:
+          type:
+          - string
+          - "null"
+    ChangeSet:
+      type: object
+      description: New events, with the present state of the Runs and approvals that they concern.
+      required:
+      - events
+      - runs
+      - approvals
+      - credential_requests
+      - setup_requests
+      - cursor
+      properties:
+        events:
+          type: array
+          items:
+            $ref: "#/components/schemas/Event"
+        runs:
+          type: array
+          items:
+            $ref: "#/components/schemas/Run"
+        approvals:
+          type: array
+          items:
+            $ref: "#/components/schemas/Approval"
+        credential_requests:
+          type: array
+          items:
+            type: object
+          description: "Always empty: no Skill in this release asks for a credential."
+        setup_requests:
+          type: array
+          items:
+            type: object
+          description: "Always empty: no Skill in this release asks for setup."
+        cursor:
+          type: string
+          description: Send this back to get what follows.
+      examples:
+      - events:
+        - seq: 12
+          run: run_01a2aef58c9c7166abceb8b8b646f8c8
+          created_at: "2026-12-25T20:47:37.673335Z"
+          type: approval.requested
+          data:
+            approval: apr_01a2aef58cc972b299951d3ba4cf9a2c
+            action_call: call_01a2aef58cc5716e92376c275ba6c81f
+            reason: Refunds over $20 need a person's approval.
+        - seq: 13
+          run: run_01a2aef58c9c7166abceb8b8b646f8c8
+          created_at: "2026-12-25T20:47:37.673335Z"
+          type: run.waiting
+          data:
+            wake:
+              condition: approval
+              ids:
+              - apr_01a2aef58cc972b299951d3ba4cf9a2c
+        runs:
+        - id: run_01a2aef58c9c7166abceb8b8b646f8c8
+          kind: reply
+          session: sess_01a2aef58c9b71109a1793f5617a8e7c
+          deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+          status: waiting
+          wake:
+            condition: approval
+            ids:
+            - apr_01a2aef58cc972b299951d3ba4cf9a2c
+          blocked_by: null
+          input: Refund order 7
+          reply: null
+          interim_reply: null
+          error: null
+          usage:
+            input_tokens: 1164
+            cached_input_tokens: 0
+            cache_write_input_tokens: 0
+            output_tokens: 103
+            reasoning_output_tokens: 0
+            total_tokens: 1267
+          turns: 2
+          requester: user:dev
+          via: null
+          parent: null
+          root: run_01a2aef58c9c7166abceb8b8b646f8c8
+          simulated: false
+          cancel_requested: false
+          compensation: null
+          metadata:
+            ticket: "1042"
+          created_at: "2026-12-25T20:47:37.627960Z"
+          updated_at: "2026-12-25T20:47:37.673335Z"
+          ended_at: null
+          version: 4
+        approvals:
+        - id: apr_01a2aef58cc972b299951d3ba4cf9a2c
+          status: pending
+          action_call: call_01a2aef58cc5716e92376c275ba6c81f
+          run: run_01a2aef58c9c7166abceb8b8b646f8c8
+          session: sess_01a2aef58c9b71109a1793f5617a8e7c
+          deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+          requester: user:dev
+          binding: payments
+          action: refund
+          skill:
+            id: payments
+            source: local
+            version: 1
+          effect: write
+          arguments:
+            order_id: "7"
+            cents: 4200
+          original_arguments: null
+          digest: f233a4e91a726004a0d4489f57c45135ec287453c68aa7e6059c9057a24ebe89
+          request:
+            method: POST
+            url: https://pay.example.com/orders/7/refunds
+            headers:
+              content-type: application/json
+              idempotency-key: call_01a2aef58cc5716e92376c275ba6c81f
+            body: "{\"cents\":4200}"
+            auth:
+              credential: payments-key
+          reason: Refunds over $20 need a person's approval.
+          rule:
+            index: 1
+            when: action == 'refund' && arguments.cents > 2000
+          approvers: []
+          quorum: 1
+          exclude_requester: false
+          expires_at: "2026-12-26T20:47:37.673335Z"
+          tainted_by: null
+          decisions: []
+          created_at: "2026-12-25T20:47:37.673335Z"
+          updated_at: "2026-12-25T20:47:37.673335Z"
+          version: 1
+        credential_requests: []
+        setup_requests: []
+        cursor: "13"
+    ChangedDecision:
+      type: object
+      required:
+      - action_call
+      - run
+      - binding
+      - action
+      - arguments
+      - before
+      - after
+      - reason
+      properties:
+        action_call:
+          type: string
+        run:
+          type: string
+        binding:
+          type: string
+        action:
+          type: string
+        arguments:
+          type: object
+        before:
+          $ref: "#/components/schemas/PolicyDecision"
+          description: What policy said at the time.
+        after:
+          $ref: "#/components/schemas/PolicyDecision"
+        reason:
+          type: string
+        rule:
+          oneOf:
+          - $ref: "#/components/schemas/MatchedRule"
+            description: The draft's rule, or null if none matched.
+          - type: "null"
+    Compensation:
+      type: object
+      description: The action that undoes a call.
+      required:
+      - action
+      properties:
+        action:
+          type: string
+        arguments:
+          type: object
+          description: "For each argument, a JSON Pointer into the call: `/output/…` or `/arguments/…`."
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+      additionalProperties: false
+    CompensationReport:
+      type: object
+      required:
+      - run
+      - undone
+      - not_undone
+      properties:
+        run:
+          type: string
+          description: The Run being undone.
+        undone:
+          type: array
+          items:
+            type: string
+          description: Its calls that are now `compensated`.
+        not_undone:
+          type: array
+          items:
+            $ref: "#/components/schemas/NotUndone"
+    CreatedKey:
+      allOf:
+      - $ref: "#/components/schemas/Key"
+      examples:
+      - id: key_01a2aef58c9373a9bb0afb9207afec02
+        principal: user:bo
+        roles:
+        - approver
+        label: null
+        deployments: null
+        acts_for: []
+        expires_at: null
+        revoked_at: null
+        created_at: "2026-12-25T20:47:37.619384Z"
+        version: 1
+        token: csk_example_not_a_real_token
+    Credential:
+      type: object
+      description: Everything about a credential except its secret.
+      required:
+      - name
+      - kind
+      - label
+      - origins
+      - source
+      - version
+      properties:
+        name:
+          type: string
+        kind:
+          $ref: "#/components/schemas/CredentialKind"
+        label:
+          type: string
+        origins:
+          type: array
+          items:
+            type: string
+          description: The only origins that the secret is ever sent to.
+        source:
+          $ref: "#/components/schemas/CredentialSource"
+        updated_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: Null for an operator's reference.
+        version:
+          type: integer
+          format: int32
+      examples:
+      - name: payments-key
+        kind: token
+        label: payments-key
+        origins:
+        - https://pay.example.com
+        source: vault
+        updated_at: "2026-12-25T20:46:04.149642Z"
+        version: 1
+    CredentialKind:
+      type: string
+      enum:
+      - token
+      - basic
+    CredentialSlot:
+      type: object
+      properties:
+        label:
+          type: string
+      additionalProperties: false
+    CredentialSource:
+      type: string
+      enum:
+      - vault
+      - operator
+    Decision:
+      type: object
+      required:
+      - decision
+      - principal
+      - digest
+      - lapsed
+      - created_at
+      properties:
+        decision:
+          $ref: "#/components/schemas/DecisionKind"
+        principal:
+          type: string
+        via:
+          type:
+          - string
+          - "null"
+          description: The key that acted for the principal, if one did.
+        reason:
+          type:
+          - string
+          - "null"
+        arguments:
+          type:
+          - object
+          - "null"
+          description: The arguments as this decision edited them, if it did.
+        digest:
+          type: string
+          description: The digest of the call that was decided on.
+        lapsed:
+          type: boolean
+          description: True once a later edit has made this vote count for nothing.
+        created_at:
+          type: string
+          format: date-time
+    DecisionKind:
+      type: string
+      enum:
+      - approve
+      - reject
+      - request_changes
+    DecisionOutcome:
+      type: object
+      required:
+      - approval
+      - run
+      properties:
+        approval:
+          $ref: "#/components/schemas/Approval"
+        run:
+          $ref: "#/components/schemas/Run"
+      examples:
+      - approval:
+          id: apr_01a2aef58cc972b299951d3ba4cf9a2c
+          status: approved
+          action_call: call_01a2aef58cc5716e92376c275ba6c81f
+          run: run_01a2aef58c9c7166abceb8b8b646f8c8
+          session: sess_01a2aef58c9b71109a1793f5617a8e7c
+          deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+          requester: user:dev
+          binding: payments
+          action: refund
+          skill:
+            id: payments
+            source: local
+            version: 1
+          effect: write
+          arguments:
+            order_id: "7"
+            cents: 4200
+          original_arguments: null
+          digest: f233a4e91a726004a0d4489f57c45135ec287453c68aa7e6059c9057a24ebe89
+          request:
+            method: POST
+            url: https://pay.example.com/orders/7/refunds
+            headers:
+              content-type: application/json
+              idempotency-key: call_01a2aef58cc5716e92376c275ba6c81f
+            body: "{\"cents\":4200}"
+            auth:
+              credential: payments-key
+          reason: Refunds over $20 need a person's approval.
+          rule:
+            index: 1
+            when: action == 'refund' && arguments.cents > 2000
+          approvers: []
+          quorum: 1
+          exclude_requester: false
+          expires_at: "2026-12-26T20:47:37.673335Z"
+          tainted_by: null
+          decisions:
+          - decision: approve
+            principal: user:bo
+            via: null
+            reason: null
+            arguments: null
+            digest: f233a4e91a726004a0d4489f57c45135ec287453c68aa7e6059c9057a24ebe89
+            lapsed: false
+            created_at: "2026-12-25T20:47:37.713830Z"
+          created_at: "2026-12-25T20:47:37.673335Z"
+          updated_at: "2026-12-25T20:47:37.713830Z"
+          version: 2
+        run:
+          id: run_01a2aef58c9c7166abceb8b8b646f8c8
+          kind: reply
+          session: sess_01a2aef58c9b71109a1793f5617a8e7c
+          deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+          status: completed
+          wake: null
+          blocked_by: null
+          input: Refund order 7
+          reply: I have refunded $42.00 for order 7.
+          interim_reply: null
+          error: null
+          usage:
+            input_tokens: 1878
+            cached_input_tokens: 0
+            cache_write_input_tokens: 0
+            output_tokens: 120
+            reasoning_output_tokens: 0
+            total_tokens: 1998
+          turns: 3
+          requester: user:dev
+          via: null
+          parent: null
+          root: run_01a2aef58c9c7166abceb8b8b646f8c8
+          simulated: false
+          cancel_requested: false
+          compensation: null
+          metadata:
+            ticket: "1042"
+          created_at: "2026-12-25T20:47:37.627960Z"
+          updated_at: "2026-12-25T20:47:37.741491Z"
+          ended_at: "2026-12-25T20:47:37.741491Z"
+          version: 7
+    Deployment:
+      type: object
+      required:
+      - id
+      - name
+      - agent
+      - agent_version
+      - policy
+      - limits
+      - paused
+      - created_at
+      - updated_at
+      - version
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        agent:
+          type: string
+        agent_version:
+          type: integer
+          format: int32
+          description: Later versions of the Agent change nothing here until this is moved.
+        policy:
+          $ref: "#/components/schemas/Policy"
+        limits:
+          $ref: "#/components/schemas/DeploymentLimits"
+        paused:
+          type: boolean
+          description: A paused deployment starts no Runs and sends nothing.
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
+      examples:
+      - id: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        name: support-prod
+        agent: agent_01a2aef420957310947a0115a3c941de
+        agent_version: 1
+        policy:
+          rules:
+          - when: action == 'refund' && arguments.cents > evidence.get_order.cents
+            decision: deny
+            reason: A refund cannot be more than the order cost.
+          - when: action == 'refund' && arguments.cents > 2000
+            decision: require_approval
+            reason: Refunds over $20 need a person's approval.
+          - when: action == 'refund'
+            decision: allow
+        limits:
+          run_turns: 50
+          run_actions: 100
+          run_tokens: 5000000
+          run_seconds: 3600
+          principal_runs_per_minute: null
+          principal_tokens_per_day: null
+        paused: false
+        created_at: "2026-12-25T20:46:04.552460Z"
+        updated_at: "2026-12-25T20:46:04.552460Z"
+        version: 1
+    DeploymentLimits:
+      type: object
+      properties:
+        run_turns:
+          type: integer
+          format: int32
+          default: 50
+          minimum: 0
+        run_actions:
+          type: integer
+          format: int32
+          default: 100
+          minimum: 0
+        run_tokens:
+          type: integer
+          format: int64
+          default: 5000000
+          minimum: 0
+        run_seconds:
+          type: integer
+          format: int32
+          description: Time spent on Turns and calls. Waiting for a person does not count.
+          default: 3600
+          minimum: 0
+        principal_runs_per_minute:
+          type:
+          - integer
+          - "null"
+          format: int32
+          default: null
+          minimum: 0
+        principal_tokens_per_day:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: By calendar day, in UTC.
+          default: null
+          minimum: 0
+      additionalProperties: false
+    Effect:
+      type: string
+      enum:
+      - read
+      - write
+      - external
+      - destructive
+      - internal
+    ErrorDetail:
+      type: object
+      required:
+      - type
+      - message
+      - more
+      properties:
+        type:
+          type: string
+          description: Stable. Branch on this, not on the message.
+        message:
+          type: string
+          description: Names the cause and the remedy.
+        more:
+          type: string
+          description: A link to this server's reference for the type.
+    ErrorResponse:
+      type: object
+      required:
+      - error
+      properties:
+        error:
+          $ref: "#/components/schemas/ErrorDetail"
+    Event:
+      allOf:
+      - $ref: "#/components/schemas/EventData"
+      - type: object
+        required:
+        - seq
+        - created_at
+        properties:
+          seq:
+            type: integer
+            format: int64
+            description: Counts from 1 in each Session, without gaps.
+          run:
+            type:
+            - string
+            - "null"
+          created_at:
+            type: string
+            format: date-time
+      examples:
+      - seq: 12
+        run: run_01a2aef58c9c7166abceb8b8b646f8c8
+        created_at: "2026-12-25T20:47:37.673335Z"
+        type: approval.requested
+        data:
+          approval: apr_01a2aef58cc972b299951d3ba4cf9a2c
+          action_call: call_01a2aef58cc5716e92376c275ba6c81f
+          reason: Refunds over $20 need a person's approval.
+    EventData:
+      oneOf:
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - owner
+            properties:
+              owner:
+                type: string
+              via:
+                type:
+                - string
+                - "null"
+          type:
+            type: string
+            enum:
+            - session.opened
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - action_call
+            properties:
+              action_call:
+                type: string
+          type:
+            type: string
+            enum:
+            - session.tainted
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - summary
+            - usage
+            properties:
+              summary:
+                type: string
+              usage:
+                $ref: "#/components/schemas/Usage"
+          type:
+            type: string
+            enum:
+            - session.summarised
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - role
+            - text
+            - interim
+            properties:
+              role:
+                $ref: "#/components/schemas/MessageRole"
+              text:
+                type: string
+              interim:
+                type: boolean
+          type:
+            type: string
+            enum:
+            - message.created
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - requester
+            properties:
+              requester:
+                type: string
+              via:
+                type:
+                - string
+                - "null"
+          type:
+            type: string
+            enum:
+            - run.queued
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - agent_version
+            properties:
+              agent_version:
+                type: integer
+                format: int32
+          type:
+            type: string
+            enum:
+            - run.started
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - wake
+            properties:
+              wake:
+                $ref: "#/components/schemas/Wake"
+          type:
+            type: string
+            enum:
+            - run.waiting
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+          type:
+            type: string
+            enum:
+            - run.resumed
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - principal
+            properties:
+              principal:
+                type: string
+              via:
+                type:
+                - string
+                - "null"
+          type:
+            type: string
+            enum:
+            - run.cancel_requested
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - usage
+            properties:
+              usage:
+                $ref: "#/components/schemas/Usage"
+          type:
+            type: string
+            enum:
+            - run.completed
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - error
+            properties:
+              error:
+                $ref: "#/components/schemas/Failure"
+          type:
+            type: string
+            enum:
+            - run.failed
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+          type:
+            type: string
+            enum:
+            - run.canceled
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - turn
+            - provider
+            - model
+            - usage
+            properties:
+              turn:
+                type: integer
+                format: int32
+                minimum: 0
+              provider:
+                $ref: "#/components/schemas/Provider"
+              model:
+                type: string
+              usage:
+                $ref: "#/components/schemas/Usage"
+          type:
+            type: string
+            enum:
+            - turn.completed
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - turn
+            properties:
+              turn:
+                type: integer
+                format: int32
+                minimum: 0
+          type:
+            type: string
+            enum:
+            - turn.closed
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - model
+            - message
+            properties:
+              model:
+                type: string
+              message:
+                type: string
+              retry_at:
+                type:
+                - string
+                - "null"
+                format: date-time
+          type:
+            type: string
+            enum:
+            - turn.failed
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - action_call
+            - binding
+            - action
+            - arguments
+            properties:
+              action_call:
+                type: string
+              binding:
+                type: string
+              action:
+                type: string
+              arguments:
+                type: object
+          type:
+            type: string
+            enum:
+            - action_call.proposed
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - action_call
+            - attempt
+            properties:
+              action_call:
+                type: string
+              attempt:
+                type: integer
+                format: int32
+                minimum: 0
+          type:
+            type: string
+            enum:
+            - action_call.started
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - action_call
+            - reason
+            properties:
+              action_call:
+                type: string
+              reason:
+                type: string
+          type:
+            type: string
+            enum:
+            - action_call.requeued
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - action_call
+            - status
+            properties:
+              action_call:
+                type: string
+              status:
+                $ref: "#/components/schemas/ActionCallStatus"
+              error:
+                oneOf:
+                - $ref: "#/components/schemas/Failure"
+                - type: "null"
+          type:
+            type: string
+            enum:
+            - action_call.ended
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - action_call
+            - status
+            properties:
+              action_call:
+                type: string
+              status:
+                $ref: "#/components/schemas/ActionCallStatus"
+              error:
+                oneOf:
+                - $ref: "#/components/schemas/Failure"
+                - type: "null"
+          type:
+            type: string
+            enum:
+            - action_call.compensation
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - approval
+            - action_call
+            - reason
+            properties:
+              approval:
+                type: string
+              action_call:
+                type: string
+              reason:
+                type: string
+          type:
+            type: string
+            enum:
+            - approval.requested
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - approval
+            - decision
+            properties:
+              approval:
+                type: string
+              decision:
+                $ref: "#/components/schemas/Decision"
+          type:
+            type: string
+            enum:
+            - approval.decided
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - approval
+            - status
+            properties:
+              approval:
+                type: string
+              status:
+                $ref: "#/components/schemas/ApprovalStatus"
+          type:
+            type: string
+            enum:
+            - approval.closed
+      description: New types may be added. Skip those you do not know.
+    Evidence:
+      type: object
+      description: An earlier successful call that the Session must have.
+      required:
+      - action
+      properties:
+        action:
+          type: string
+        matching:
+          type: array
+          items:
+            type: string
+          description: Arguments that must be equal in both calls.
+      additionalProperties: false
+    Expecting:
+      type: object
+      description: The body of a command that takes nothing else.
+      properties:
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: Refuses the request unless the record is at this version.
+      additionalProperties: false
+      examples:
+      - expected_version: 1
+    ExpireKey:
+      type: object
+      properties:
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: The default is now.
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - expires_at: "2030-01-01T00:00:00Z"
+    Failure:
+      type: object
+      required:
+      - code
+      - message
+      properties:
+        code:
+          $ref: "#/components/schemas/FailureCode"
+        message:
+          type: string
+    FailureCode:
+      type: string
+      enum:
+      - unknown_action
+      - invalid_arguments
+      - evidence_required
+      - invalid_observation_ref
+      - policy_denied
+      - missing_context
+      - repeated_failure
+      - repeated_rejection
+      - one_correction_only
+      - binding_changed
+      - rejected
+      - changes_requested
+      - approval_expired
+      - canceled
+      - http_error
+      - rate_limited
+      - timeout
+      - connection_failed
+      - address_refused
+      - credential_unavailable
+      - invalid_output
+      - not_found
+      - outcome_unknown
+      - too_many_failures
+      - limit_exceeded
+      - budget_exceeded
+      - tenant_disabled
+      - model_unavailable
+      - model_output_incomplete
+      - context_exceeded
+      - worker_lost
+      - no_compensation
+      - compensation_incomplete
+    HttpAction:
+      type: object
+      required:
+      - method
+      - url
+      properties:
+        method:
+          $ref: "#/components/schemas/HttpMethod"
+        url:
+          type: string
+          description: >-
+            Arguments fill `{name}` after the host. The rest go in the query (GET, DELETE)
+            or the body.
+        auth:
+          oneOf:
+          - $ref: "#/components/schemas/HttpAuth"
+          - type: "null"
+        headers:
+          type: object
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        body:
+          $ref: "#/components/schemas/BodyFormat"
+      additionalProperties: false
+    HttpAuth:
+      type: object
+      description: >-
+        Where the secret goes. The default is the `Authorization` header, after `Bearer
+        ` or `Basic `.
+      required:
+      - credential
+      properties:
+        credential:
+          type: string
+          description: >-
+            In a manifest, one of its `credentials`. In a request, the credential bound to
+            that slot.
+        header:
+          type:
+          - string
+          - "null"
+        prefix:
+          type:
+          - string
+          - "null"
+        query:
+          type:
+          - string
+          - "null"
+          description: A query parameter to use in place of a header.
+      additionalProperties: false
+    HttpMethod:
+      type: string
+      enum:
+      - GET
+      - POST
+      - PUT
+      - PATCH
+      - DELETE
+    HttpRequest:
+      type: object
+      description: The request exactly as it is sent, but for the secret.
+      required:
+      - method
+      - url
+      - headers
+      properties:
+        method:
+          $ref: "#/components/schemas/HttpMethod"
+        url:
+          type: string
+        headers:
+          type: object
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        body:
+          type:
+          - string
+          - "null"
+        auth:
+          oneOf:
+          - $ref: "#/components/schemas/HttpAuth"
+          - type: "null"
+    Idempotency:
+      type: string
+      enum:
+      - none
+      - keyed
+    IfBusy:
+      type: string
+      description: What a message does when its Session is still answering another.
+      enum:
+      - queue
+      - reject
+      - cancel_waiting
+    Key:
+      type: object
+      required:
+      - id
+      - principal
+      - roles
+      - acts_for
+      - created_at
+      - version
+      properties:
+        id:
+          type: string
+        principal:
+          type: string
+        roles:
+          type: array
+          items:
+            $ref: "#/components/schemas/Role"
+        label:
+          type:
+          - string
+          - "null"
+        deployments:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+          description: The deployments that the key is limited to. Null means all.
+        acts_for:
+          type: array
+          items:
+            type: string
+          description: Principals that the key may name in `countersign-on-behalf-of`.
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        revoked_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        created_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
+      examples:
+      - id: key_01a2aef58c9373a9bb0afb9207afec02
+        principal: user:bo
+        roles:
+        - approver
+        label: null
+        deployments: null
+        acts_for: []
+        expires_at: null
+        revoked_at: null
+        created_at: "2026-12-25T20:47:37.619384Z"
+        version: 1
+    Manifest:
+      type: object
+      required:
+      - id
+      - description
+      properties:
+        id:
+          type: string
+        description:
+          type: string
+        instructions:
+          type:
+          - string
+          - "null"
+        files:
+          type: object
+          description: Text files, by path, that the model can load on demand.
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        credentials:
+          type: object
+          description: Slots that a binding fills with credentials.
+          additionalProperties:
+            $ref: "#/components/schemas/CredentialSlot"
+          propertyNames:
+            type: string
+        actions:
+          type: object
+          additionalProperties:
+            $ref: "#/components/schemas/Action"
+          propertyNames:
+            type: string
+      additionalProperties: false
+      examples:
+      - id: payments
+        description: Look up orders.
+        actions:
+          get_order:
+            description: Read one order.
+            effect: read
+            input_schema:
+              type: object
+              properties:
+                order_id:
+                  type: string
+              required:
+              - order_id
+            http:
+              method: GET
+              url: https://pay.example.com/orders/{order_id}
+    MatchedRule:
+      type: object
+      description: The rule that decided a call.
+      required:
+      - index
+      - when
+      properties:
+        index:
+          type: integer
+          description: Its place in `policy.rules`, from 0.
+          minimum: 0
+        when:
+          type: string
+    Message:
+      type: object
+      description: What an end user should see of a Session.
+      required:
+      - seq
+      - role
+      - text
+      - interim
+      - created_at
+      properties:
+        seq:
+          type: integer
+          format: int64
+        run:
+          type:
+          - string
+          - "null"
+        role:
+          $ref: "#/components/schemas/MessageRole"
+        text:
+          type: string
+        interim:
+          type: boolean
+          description: True for text that the model wrote on its way to the reply.
+        created_at:
+          type: string
+          format: date-time
+      examples:
+      - seq: 21
+        run: run_01a2aef58c9c7166abceb8b8b646f8c8
+        role: assistant
+        text: I have refunded $42.00 for order 7.
+        interim: false
+        created_at: "2026-12-25T20:47:37.741491Z"
+    MessageRole:
+      type: string
+      enum:
+      - user
+      - assistant
+    Model:
+      type: object
+      required:
+      - provider
+      - model
+      properties:
+        provider:
+          $ref: "#/components/schemas/Provider"
+        model:
+          type: string
+        base_url:
+          type:
+          - string
+          - "null"
+          description: >-
+            The API's root with its version, such as `http://127.0.0.1:9000/v1`. The
+            default is the provider's own.
+        credential:
+          type:
+          - string
+          - "null"
+          description: The name of the credential that holds the API key.
+        context_window:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: In tokens. The default is 128,000.
+          minimum: 0
+        max_output_tokens:
+          type:
+          - integer
+          - "null"
+          format: int32
+          minimum: 0
+        provider_options:
+          type:
+          - object
+          - "null"
+          description: Fields to add to each request to the provider.
+        stream:
+          type: boolean
+          description: Whether to ask the provider for a streamed answer.
+      additionalProperties: false
+    ModelRoutingProfile:
+      type: object
+      required:
+      - key
+      - models
+      - updated_at
+      - version
+      properties:
+        key:
+          type: string
+        models:
+          type: array
+          items:
+            $ref: "#/components/schemas/Model"
+          description: In order of preference.
+        updated_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
+      examples:
+      - key: default
+        models:
+        - provider: openai_chat
+          model: local
+          base_url: http://127.0.0.1:9000/v1
+          credential: null
+          context_window: null
+          max_output_tokens: null
+          provider_options: null
+          stream: false
+        updated_at: "2026-12-25T20:46:04.224526Z"
+        version: 1
+    NewAgent:
+      type: object
+      required:
+      - name
+      - instructions
+      - model_routing_profile_key
+      properties:
+        name:
+          type: string
+        description:
+          type: string
+        instructions:
+          type: string
+        model_routing_profile_key:
+          type: string
+      additionalProperties: false
+      examples:
+      - name: support
+        instructions: Help customers with their orders.
+        model_routing_profile_key: default
+    NewDecision:
+      type: object
+      required:
+      - decision
+      properties:
+        decision:
+          $ref: "#/components/schemas/DecisionKind"
+        reason:
+          type:
+          - string
+          - "null"
+          description: Shown to the model with a rejection or a request for changes.
+        arguments:
+          type:
+          - object
+          - "null"
+          description: "With `approve`: the whole arguments to send instead. They pass admission again."
+        digest:
+          type:
+          - string
+          - "null"
+          description: The digest that the reviewer saw. Required once the arguments have been edited.
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - decision: approve
+    NewDeployment:
+      type: object
+      required:
+      - name
+      - agent
+      properties:
+        name:
+          type: string
+        agent:
+          type: string
+          description: An Agent's id or name.
+        agent_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: The default is the Agent's latest version.
+        policy:
+          $ref: "#/components/schemas/Policy"
+        limits:
+          $ref: "#/components/schemas/DeploymentLimits"
+      additionalProperties: false
+      examples:
+      - name: support-prod
+        agent: support
+        policy:
+          rules:
+          - when: action == 'refund' && arguments.cents <= 2000
+            decision: allow
+    NewKey:
+      type: object
+      required:
+      - principal
+      - roles
+      properties:
+        principal:
+          type: string
+        roles:
+          type: array
+          items:
+            $ref: "#/components/schemas/Role"
+        label:
+          type:
+          - string
+          - "null"
+        deployments:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+          description: Limits the key to these deployments, by id or name.
+        acts_for:
+          type: array
+          items:
+            type: string
+          description: Principals, or prefixes that end in `*` such as `customer:*`.
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+      additionalProperties: false
+      examples:
+      - principal: user:bo
+        roles:
+        - approver
+    NewPolicyTrial:
+      type: object
+      required:
+      - policy
+      properties:
+        policy:
+          $ref: "#/components/schemas/Policy"
+        limit:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: How many of the latest calls to look at. The default is 200.
+          maximum: 1000
+          minimum: 1
+      additionalProperties: false
+      examples:
+      - policy:
+          rules:
+          - when: action == 'refund' && arguments.cents <= 5000
+            decision: allow
+    NewRun:
+      type: object
+      required:
+      - input
+      properties:
+        deployment:
+          type:
+          - string
+          - "null"
+          description: Opens a new Session with this deployment, by id or name.
+        session:
+          type:
+          - string
+          - "null"
+          description: Continues this Session.
+        input:
+          type: string
+        context:
+          type:
+          - object
+          - "null"
+          description: "With `deployment`: facts for policy and fixed arguments, fixed for the Session's life."
+        metadata:
+          type: object
+          description: Put on the Run, and on the Session if this opens one.
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        if_busy:
+          $ref: "#/components/schemas/IfBusy"
+      additionalProperties: false
+      examples:
+      - deployment: support-prod
+        input: Refund order 7
+    NewSession:
+      type: object
+      required:
+      - deployment
+      properties:
+        deployment:
+          type: string
+          description: A deployment's id or name.
+        context:
+          type:
+          - object
+          - "null"
+          description: >-
+            Facts for policy and fixed arguments. The model does not see them, and they
+            never change.
+        metadata:
+          type: object
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+      additionalProperties: false
+      examples:
+      - deployment: support-prod
+        context:
+          customer_id: "42"
+    NotUndone:
+      type: object
+      required:
+      - action_call
+      - action
+      - error
+      properties:
+        action_call:
+          type: string
+        action:
+          type: string
+        error:
+          $ref: "#/components/schemas/Failure"
+    Page_ActionCall:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - run
+            - session
+            - deployment
+            - deployment_revision
+            - principal
+            - turn
+            - status
+            - binding
+            - action
+            - idempotency
+            - arguments
+            - tainted
+            - attempts
+            - created_at
+            - updated_at
+            properties:
+              id:
+                type: string
+              run:
+                type: string
+              session:
+                type: string
+              deployment:
+                type: string
+              deployment_revision:
+                type: string
+                description: Identifies the policy and bindings that admitted it.
+              principal:
+                type: string
+                description: The Run's requester.
+              turn:
+                type: integer
+                format: int32
+                description: The Turn that proposed it, from 1.
+                minimum: 0
+              status:
+                $ref: "#/components/schemas/ActionCallStatus"
+              binding:
+                type: string
+              action:
+                type: string
+              skill:
+                oneOf:
+                - $ref: "#/components/schemas/SkillRef"
+                  description: Null if the proposal named no granted action.
+                - type: "null"
+              binding_version:
+                type:
+                - integer
+                - "null"
+                format: int32
+              effect:
+                oneOf:
+                - $ref: "#/components/schemas/Effect"
+                - type: "null"
+              idempotency:
+                $ref: "#/components/schemas/Idempotency"
+              arguments:
+                type: object
+                description: "As admitted: with defaults and fixed arguments."
+              original_arguments:
+                type:
+                - object
+                - "null"
+                description: What was admitted first, if a reviewer then edited it.
+              raw_arguments:
+                type:
+                - string
+                - "null"
+                description: What the model wrote, if that was not a JSON object.
+              digest:
+                type:
+                - string
+                - "null"
+                description: Covers the arguments, the action, the Skill's version and the binding's version.
+              request:
+                oneOf:
+                - $ref: "#/components/schemas/HttpRequest"
+                - type: "null"
+              policy_decision:
+                oneOf:
+                - $ref: "#/components/schemas/PolicyDecision"
+                  description: What policy said. Null if the proposal did not get that far.
+                - type: "null"
+              tainted:
+                type: boolean
+                description: Whether the Session was tainted when the call was proposed.
+              approval:
+                type:
+                - string
+                - "null"
+              compensates:
+                type:
+                - string
+                - "null"
+                description: The call that this one undoes.
+              attempts:
+                type: integer
+                format: int32
+                description: How many times it was handed to a worker to send.
+                minimum: 0
+              send_by:
+                type:
+                - string
+                - "null"
+                format: date-time
+                description: A worker that has not sent the call by this time never will.
+              settle_after:
+                type:
+                - string
+                - "null"
+                format: date-time
+                description: Until this time, only the worker that sent the call may record its outcome.
+              output: {}
+              warning:
+                type:
+                - string
+                - "null"
+                description: Something to know about a successful call's output, such as that it was cut.
+              error:
+                oneOf:
+                - $ref: "#/components/schemas/Failure"
+                - type: "null"
+              created_at:
+                type: string
+                format: date-time
+              updated_at:
+                type: string
+                format: date-time
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Agent:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - name
+            - description
+            - instructions
+            - model_routing_profile_key
+            - created_at
+            - updated_at
+            - version
+            properties:
+              id:
+                type: string
+              name:
+                type: string
+              description:
+                type: string
+              instructions:
+                type: string
+              model_routing_profile_key:
+                type: string
+              created_at:
+                type: string
+                format: date-time
+              updated_at:
+                type: string
+                format: date-time
+              version:
+                type: integer
+                format: int32
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Approval:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            allOf:
+            - $ref: "#/components/schemas/ApprovalTerms"
+            - type: object
+              required:
+              - id
+              - status
+              - action_call
+              - run
+              - session
+              - deployment
+              - requester
+              - binding
+              - action
+              - arguments
+              - digest
+              - decisions
+              - created_at
+              - updated_at
+              - version
+              properties:
+                id:
+                  type: string
+                status:
+                  $ref: "#/components/schemas/ApprovalStatus"
+                action_call:
+                  type: string
+                run:
+                  type: string
+                session:
+                  type: string
+                deployment:
+                  type: string
+                requester:
+                  type: string
+                binding:
+                  type: string
+                action:
+                  type: string
+                skill:
+                  oneOf:
+                  - $ref: "#/components/schemas/SkillRef"
+                  - type: "null"
+                effect:
+                  oneOf:
+                  - $ref: "#/components/schemas/Effect"
+                  - type: "null"
+                arguments:
+                  type: object
+                  description: Exactly what will be sent.
+                original_arguments:
+                  type:
+                  - object
+                  - "null"
+                  description: What was held first, if a reviewer then edited it.
+                digest:
+                  type: string
+                request:
+                  oneOf:
+                  - $ref: "#/components/schemas/HttpRequest"
+                  - type: "null"
+                tainted_by:
+                  type:
+                  - string
+                  - "null"
+                  description: The call that brought untrusted content into the Session, if one had.
+                decisions:
+                  type: array
+                  items:
+                    $ref: "#/components/schemas/Decision"
+                created_at:
+                  type: string
+                  format: date-time
+                updated_at:
+                  type: string
+                  format: date-time
+                version:
+                  type: integer
+                  format: int32
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Binding:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            - deployment
+            - skill
+            - actions
+            - credentials
+            - config
+            - fixed_arguments
+            - disabled
+            - updated_at
+            - version
+            properties:
+              name:
+                type: string
+              deployment:
+                type: string
+              skill:
+                $ref: "#/components/schemas/SkillRef"
+              actions:
+                type: array
+                items:
+                  type: string
+              credentials:
+                type: object
+                additionalProperties:
+                  type: string
+                propertyNames:
+                  type: string
+              base_url:
+                type:
+                - string
+                - "null"
+              config:
+                type: object
+              fixed_arguments:
+                type: object
+                additionalProperties:
+                  type: string
+                propertyNames:
+                  type: string
+              disabled:
+                type: boolean
+              updated_at:
+                type: string
+                format: date-time
+              version:
+                type: integer
+                format: int32
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Credential:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            description: Everything about a credential except its secret.
+            required:
+            - name
+            - kind
+            - label
+            - origins
+            - source
+            - version
+            properties:
+              name:
+                type: string
+              kind:
+                $ref: "#/components/schemas/CredentialKind"
+              label:
+                type: string
+              origins:
+                type: array
+                items:
+                  type: string
+                description: The only origins that the secret is ever sent to.
+              source:
+                $ref: "#/components/schemas/CredentialSource"
+              updated_at:
+                type:
+                - string
+                - "null"
+                format: date-time
+                description: Null for an operator's reference.
+              version:
+                type: integer
+                format: int32
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Deployment:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - name
+            - agent
+            - agent_version
+            - policy
+            - limits
+            - paused
+            - created_at
+            - updated_at
+            - version
+            properties:
+              id:
+                type: string
+              name:
+                type: string
+              agent:
+                type: string
+              agent_version:
+                type: integer
+                format: int32
+                description: Later versions of the Agent change nothing here until this is moved.
+              policy:
+                $ref: "#/components/schemas/Policy"
+              limits:
+                $ref: "#/components/schemas/DeploymentLimits"
+              paused:
+                type: boolean
+                description: A paused deployment starts no Runs and sends nothing.
+              created_at:
+                type: string
+                format: date-time
+              updated_at:
+                type: string
+                format: date-time
+              version:
+                type: integer
+                format: int32
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Event:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            allOf:
+            - $ref: "#/components/schemas/EventData"
+            - type: object
+              required:
+              - seq
+              - created_at
+              properties:
+                seq:
+                  type: integer
+                  format: int64
+                  description: Counts from 1 in each Session, without gaps.
+                run:
+                  type:
+                  - string
+                  - "null"
+                created_at:
+                  type: string
+                  format: date-time
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Key:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - principal
+            - roles
+            - acts_for
+            - created_at
+            - version
+            properties:
+              id:
+                type: string
+              principal:
+                type: string
+              roles:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Role"
+              label:
+                type:
+                - string
+                - "null"
+              deployments:
+                type:
+                - array
+                - "null"
+                items:
+                  type: string
+                description: The deployments that the key is limited to. Null means all.
+              acts_for:
+                type: array
+                items:
+                  type: string
+                description: Principals that the key may name in `countersign-on-behalf-of`.
+              expires_at:
+                type:
+                - string
+                - "null"
+                format: date-time
+              revoked_at:
+                type:
+                - string
+                - "null"
+                format: date-time
+              created_at:
+                type: string
+                format: date-time
+              version:
+                type: integer
+                format: int32
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Message:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            description: What an end user should see of a Session.
+            required:
+            - seq
+            - role
+            - text
+            - interim
+            - created_at
+            properties:
+              seq:
+                type: integer
+                format: int64
+              run:
+                type:
+                - string
+                - "null"
+              role:
+                $ref: "#/components/schemas/MessageRole"
+              text:
+                type: string
+              interim:
+                type: boolean
+                description: True for text that the model wrote on its way to the reply.
+              created_at:
+                type: string
+                format: date-time
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_ModelRoutingProfile:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - key
+            - models
+            - updated_at
+            - version
+            properties:
+              key:
+                type: string
+              models:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Model"
+                description: In order of preference.
+              updated_at:
+                type: string
+                format: date-time
+              version:
+                type: integer
+                format: int32
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Run:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - kind
+            - session
+            - deployment
+            - status
+            - input
+            - usage
+            - turns
+            - requester
+            - root
+            - simulated
+            - cancel_requested
+            - metadata
+            - created_at
+            - updated_at
+            - version
+            properties:
+              id:
+                type: string
+              kind:
+                $ref: "#/components/schemas/RunKind"
+              session:
+                type: string
+              deployment:
+                type: string
+              status:
+                $ref: "#/components/schemas/RunStatus"
+              wake:
+                oneOf:
+                - $ref: "#/components/schemas/Wake"
+                - type: "null"
+              blocked_by:
+                type:
+                - string
+                - "null"
+                description: The Run of the same Session that this one is queued behind.
+              input:
+                type: string
+              reply:
+                type:
+                - string
+                - "null"
+              interim_reply:
+                type:
+                - string
+                - "null"
+                description: The latest text that the model wrote along with its calls.
+              error:
+                oneOf:
+                - $ref: "#/components/schemas/Failure"
+                - type: "null"
+              usage:
+                $ref: "#/components/schemas/Usage"
+              turns:
+                type: integer
+                format: int32
+                minimum: 0
+              requester:
+                type: string
+              via:
+                type:
+                - string
+                - "null"
+                description: The key that acted for the requester, if one did.
+              parent:
+                type:
+                - string
+                - "null"
+              root:
+                type: string
+              simulated:
+                type: boolean
+              cancel_requested:
+                type: boolean
+                description: >-
+                  True from a cancel on. The Run ends once a call in flight has recorded its
+                  outcome.
+              compensation:
+                oneOf:
+                - $ref: "#/components/schemas/CompensationReport"
+                  description: Set on a Run that undoes another.
+                - type: "null"
+              metadata:
+                type: object
+                additionalProperties:
+                  type: string
+                propertyNames:
+                  type: string
+              created_at:
+                type: string
+                format: date-time
+              updated_at:
+                type: string
+                format: date-time
+              ended_at:
+                type:
+                - string
+                - "null"
+                format: date-time
+              version:
+                type: integer
+                format: int32
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Session:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - deployment
+            - owner
+            - context
+            - metadata
+            - tainted
+            - usage
+            - last_seq
+            - created_at
+            - updated_at
+            properties:
+              id:
+                type: string
+              deployment:
+                type: string
+              owner:
+                type: string
+                description: The principal who opened it.
+              via:
+                type:
+                - string
+                - "null"
+                description: The key that acted for the owner, if one did.
+              context:
+                type: object
+                description: Facts that the caller fixed when it opened the Session.
+              metadata:
+                type: object
+                additionalProperties:
+                  type: string
+                propertyNames:
+                  type: string
+              tainted:
+                type: boolean
+                description: Whether the Session has read untrusted content. This never clears.
+              tainted_by:
+                type:
+                - string
+                - "null"
+                description: The action call that tainted it.
+              usage:
+                $ref: "#/components/schemas/Usage"
+              last_seq:
+                type: integer
+                format: int64
+                description: The `seq` of its latest event.
+              created_at:
+                type: string
+                format: date-time
+              updated_at:
+                type: string
+                format: date-time
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Skill:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            description: An immutable catalog entry. Being in the catalog grants nothing.
+            required:
+            - id
+            - source
+            - version
+            - digest
+            - description
+            - files
+            - credentials
+            - actions
+            - created_at
+            properties:
+              id:
+                type: string
+              source:
+                type: string
+              version:
+                type: integer
+                format: int32
+              digest:
+                type: string
+                description: SHA-256 of the manifest's content.
+              description:
+                type: string
+              instructions:
+                type:
+                - string
+                - "null"
+              files:
+                type: object
+                additionalProperties:
+                  type: string
+                propertyNames:
+                  type: string
+              credentials:
+                type: object
+                additionalProperties:
+                  $ref: "#/components/schemas/CredentialSlot"
+                propertyNames:
+                  type: string
+              actions:
+                type: object
+                additionalProperties:
+                  $ref: "#/components/schemas/Action"
+                propertyNames:
+                  type: string
+              created_at:
+                type: string
+                format: date-time
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Policy:
+      type: object
+      description: |-
+        The first rule whose condition holds decides. With no match, `read` and `internal` actions are
+        allowed and all others need approval.
+      properties:
+        rules:
+          type: array
+          items:
+            $ref: "#/components/schemas/Rule"
+      additionalProperties: false
+    PolicyDecision:
+      type: string
+      enum:
+      - allow
+      - deny
+      - require_approval
+    PolicyTrial:
+      type: object
+      required:
+      - evaluated
+      - changes
+      properties:
+        evaluated:
+          type: integer
+          description: How many calls had reached policy, and so were tried.
+          minimum: 0
+        changes:
+          type: array
+          items:
+            $ref: "#/components/schemas/ChangedDecision"
+          description: The calls that the draft decides differently, newest first.
+    Provider:
+      type: string
+      enum:
+      - anthropic
+      - openai_responses
+      - openai_chat
+      - gemini
+    Role:
+      type: string
+      enum:
+      - admin
+      - approver
+      - member
+      - viewer
+    Rule:
+      type: object
+      required:
+      - when
+      - decision
+      properties:
+        when:
+          type: string
+          description: A CEL condition.
+        decision:
+          $ref: "#/components/schemas/PolicyDecision"
+        reason:
+          type:
+          - string
+          - "null"
+        approvers:
+          type: array
+          items:
+            type: string
+          description: The only principals who may decide. The default is any approver.
+        quorum:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: How many distinct principals must approve. The default is 1.
+          minimum: 0
+        exclude_requester:
+          type: boolean
+        expires_in_seconds:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: The default is 24 hours.
+          minimum: 0
+        even_if_tainted:
+          type: boolean
+          description: Keeps an `allow` rule in force after the Session has read untrusted content.
+      additionalProperties: false
+    Run:
+      type: object
+      required:
+      - id
+      - kind
+      - session
+      - deployment
+      - status
+      - input
+      - usage
+      - turns
+      - requester
+      - root
+      - simulated
+      - cancel_requested
+      - metadata
+      - created_at
+      - updated_at
+      - version
+      properties:
+        id:
+          type: string
+        kind:
+          $ref: "#/components/schemas/RunKind"
+        session:
+          type: string
+        deployment:
+          type: string
+        status:
+          $ref: "#/components/schemas/RunStatus"
+        wake:
+          oneOf:
+          - $ref: "#/components/schemas/Wake"
+          - type: "null"
+        blocked_by:
+          type:
+          - string
+          - "null"
+          description: The Run of the same Session that this one is queued behind.
+        input:
+          type: string
+        reply:
+          type:
+          - string
+          - "null"
+        interim_reply:
+          type:
+          - string
+          - "null"
+          description: The latest text that the model wrote along with its calls.
+        error:
+          oneOf:
+          - $ref: "#/components/schemas/Failure"
+          - type: "null"
+        usage:
+          $ref: "#/components/schemas/Usage"
+        turns:
+          type: integer
+          format: int32
+          minimum: 0
+        requester:
+          type: string
+        via:
+          type:
+          - string
+          - "null"
+          description: The key that acted for the requester, if one did.
+        parent:
+          type:
+          - string
+          - "null"
+        root:
+          type: string
+        simulated:
+          type: boolean
+        cancel_requested:
+          type: boolean
+          description: >-
+            True from a cancel on. The Run ends once a call in flight has recorded its
+            outcome.
+        compensation:
+          oneOf:
+          - $ref: "#/components/schemas/CompensationReport"
+            description: Set on a Run that undoes another.
+          - type: "null"
+        metadata:
+          type: object
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+        ended_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        version:
+          type: integer
+          format: int32
+      examples:
+      - id: run_01a2aef58c9c7166abceb8b8b646f8c8
+        kind: reply
+        session: sess_01a2aef58c9b71109a1793f5617a8e7c
+        deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        status: waiting
+        wake:
+          condition: approval
+          ids:
+          - apr_01a2aef58cc972b299951d3ba4cf9a2c
+        blocked_by: null
+        input: Refund order 7
+        reply: null
+        interim_reply: null
+        error: null
+        usage:
+          input_tokens: 1164
+          cached_input_tokens: 0
+          cache_write_input_tokens: 0
+          output_tokens: 103
+          reasoning_output_tokens: 0
+          total_tokens: 1267
+        turns: 2
+        requester: user:dev
+        via: null
+        parent: null
+        root: run_01a2aef58c9c7166abceb8b8b646f8c8
+        simulated: false
+        cancel_requested: false
+        compensation: null
+        metadata:
+          ticket: "1042"
+        created_at: "2026-12-25T20:47:37.627960Z"
+        updated_at: "2026-12-25T20:47:37.673335Z"
+        ended_at: null
+        version: 4
+    RunKind:
+      type: string
+      enum:
+      - reply
+      - direct
+    RunStatus:
+      type: string
+      enum:
+      - queued
+      - running
+      - waiting
+      - completed
+      - failed
+      - canceled
+    SaveAgent:
+      type: object
+      description: Fields left out keep their values.
+      properties:
+        name:
+          type:
+          - string
+          - "null"
+        description:
+          type:
+          - string
+          - "null"
+        instructions:
+          type:
+          - string
+          - "null"
+        model_routing_profile_key:
+          type:
+          - string
+          - "null"
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - instructions: Help customers, briefly.
+        expected_version: 1
+    SaveBinding:
+      type: object
+      required:
+      - skill
+      properties:
+        skill:
+          $ref: "#/components/schemas/SkillRef"
+          description: Cannot change once the binding exists.
+        actions:
+          type: array
+          items:
+            type: string
+          description: The actions to grant. Leave it out for a Skill that has only instructions.
+        credentials:
+          type: object
+          description: A credential's name for each of the Skill's slots.
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        base_url:
+          type:
+          - string
+          - "null"
+          description: Replaces the scheme and host of the Skill's URLs, as for staging.
+        config:
+          type: object
+          description: Settings that `fixed_arguments` can read.
+        fixed_arguments:
+          type: object
+          description: >-
+            Arguments hidden from the model, each a CEL expression over `context`,
+            `principal` and `config`.
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        disabled:
+          type:
+          - boolean
+          - "null"
+          description: Left out, a disabled binding stays disabled.
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - skill:
+          id: payments
+          source: local
+          version: 1
+        actions:
+        - get_order
+        - refund
+        credentials:
+          api_key: payments-key
+    SaveBudget:
+      type: object
+      required:
+      - monthly_tokens
+      properties:
+        monthly_tokens:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: Null removes the limit.
+          minimum: 0
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - monthly_tokens: 50000000
+    SaveCredential:
+      type: object
+      required:
+      - kind
+      - origins
+      properties:
+        kind:
+          $ref: "#/components/schemas/CredentialKind"
+        label:
+          type:
+          - string
+          - "null"
+        origins:
+          type: array
+          items:
+            type: string
+        secret:
+          type:
+          - object
+          - "null"
+          description: "`{\"token\"}`, or `{\"username\", \"password\"}` for `basic`. May be left out only to change the label."
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - kind: token
+        label: Payments API key
+        origins:
+        - https://pay.example.com
+        secret:
+          token: sk-example
+    SaveDeployment:
+      type: object
+      description: >-
+        Fields left out keep their values, so that a save never drops a policy by
+        accident.
+      properties:
+        name:
+          type:
+          - string
+          - "null"
+        agent:
+          type:
+          - string
+          - "null"
+          description: If given, it must be the deployment's own Agent.
+        agent_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+        policy:
+          oneOf:
+          - $ref: "#/components/schemas/Policy"
+          - type: "null"
+        limits:
+          oneOf:
+          - $ref: "#/components/schemas/DeploymentLimits"
+          - type: "null"
+        paused:
+          type:
+          - boolean
+          - "null"
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - agent_version: 2
+        expected_version: 1
+    SaveProfile:
+      type: object
+      required:
+      - models
+      properties:
+        models:
+          type: array
+          items:
+            $ref: "#/components/schemas/Model"
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - models:
+        - provider: openai_chat
+          model: local
+          base_url: http://127.0.0.1:9000/v1
+    Session:
+      type: object
+      required:
+      - id
+      - deployment
+      - owner
+      - context
+      - metadata
+      - tainted
+      - usage
+      - last_seq
+      - created_at
+      - updated_at
+      properties:
+        id:
+          type: string
+        deployment:
+          type: string
+        owner:
+          type: string
+          description: The principal who opened it.
+        via:
+          type:
+          - string
+          - "null"
+          description: The key that acted for the owner, if one did.
+        context:
+          type: object
+          description: Facts that the caller fixed when it opened the Session.
+        metadata:
+          type: object
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        tainted:
+          type: boolean
+          description: Whether the Session has read untrusted content. This never clears.
+        tainted_by:
+          type:
+          - string
+          - "null"
+          description: The action call that tainted it.
+        usage:
+          $ref: "#/components/schemas/Usage"
+        last_seq:
+          type: integer
+          format: int64
+          description: The `seq` of its latest event.
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+      examples:
+      - id: sess_01a2aef58c9b71109a1793f5617a8e7c
+        deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        owner: user:dev
+        via: null
+        context:
+          customer_id: "42"
+        metadata:
+          ticket: "1042"
+        tainted: false
+        tainted_by: null
+        usage:
+          input_tokens: 1878
+          cached_input_tokens: 0
+          cache_write_input_tokens: 0
+          output_tokens: 120
+          reasoning_output_tokens: 0
+          total_tokens: 1998
+        last_seq: 22
+        created_at: "2026-12-25T20:47:37.627912Z"
+        updated_at: "2026-12-25T20:47:37.741491Z"
+    Skill:
+      type: object
+      description: An immutable catalog entry. Being in the catalog grants nothing.
+      required:
+      - id
+      - source
+      - version
+      - digest
+      - description
+      - files
+      - credentials
+      - actions
+      - created_at
+      properties:
+        id:
+          type: string
+        source:
+          type: string
+        version:
+          type: integer
+          format: int32
+        digest:
+          type: string
+          description: SHA-256 of the manifest's content.
+        description:
+          type: string
+        instructions:
+          type:
+          - string
+          - "null"
+        files:
+          type: object
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        credentials:
+          type: object
+          additionalProperties:
+            $ref: "#/components/schemas/CredentialSlot"
+          propertyNames:
+            type: string
+        actions:
+          type: object
+          additionalProperties:
+            $ref: "#/components/schemas/Action"
+          propertyNames:
+            type: string
+        created_at:
+          type: string
+          format: date-time
+      examples:
+      - id: payments
+        source: local
+        version: 1
+        digest: 71781d68d9f744f7bae8da29279accdcdb96f24462212cec73c225eeaaf85f9c
+        description: Look up orders and refund them.
+        instructions: Check the order before you refund it. Amounts are in cents.
+        files: {}
+        credentials:
+          api_key:
+            label: Payments API key
+        actions:
+          get_order:
+            description: Read one order.
+            effect: read
+            idempotency: none
+            input_schema:
+              type: object
+              properties:
+                order_id:
+                  type: string
+              required:
+              - order_id
+              additionalProperties: false
+            untrusted_output: false
+            http:
+              method: GET
+              url: https://pay.example.com/orders/{order_id}
+              auth:
+                credential: api_key
+              body: json
+          refund:
+            description: Refund part or all of an order.
+            effect: write
+            idempotency: none
+            input_schema:
+              type: object
+              properties:
+                order_id:
+                  type: string
+                cents:
+                  type: integer
+                  minimum: 1
+              required:
+              - order_id
+              - cents
+              additionalProperties: false
+            untrusted_output: false
+            requires_evidence:
+            - action: get_order
+              matching:
+              - order_id
+            http:
+              method: POST
+              url: https://pay.example.com/orders/{order_id}/refunds
+              auth:
+                credential: api_key
+              body: json
+        created_at: "2026-12-25T20:46:04.357160Z"
+    SkillRef:
+      type: object
+      required:
+      - id
+      - source
+      - version
+      properties:
+        id:
+          type: string
+        source:
+          type: string
+        version:
+          type: integer
+          format: int32
+      additionalProperties: false
+    Usage:
+      type: object
+      description: >-
+        Cached and cache-write tokens are part of the input; reasoning tokens are part
+        of the output.
+      required:
+      - input_tokens
+      - cached_input_tokens
+      - cache_write_input_tokens
+      - output_tokens
+      - reasoning_output_tokens
+      - total_tokens
+      properties:
+        input_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        cached_input_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        cache_write_input_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        output_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        reasoning_output_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        total_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+    Wake:
+      type: object
+      description: What a waiting Run waits for.
+      required:
+      - condition
+      - ids
+      properties:
+        condition:
+          $ref: "#/components/schemas/WakeCondition"
+        ids:
+          type: array
+          items:
+            type: string
+    WakeCondition:
+      type: string
+      enum:
+      - approval
