@@ -119,7 +119,7 @@ async fn a_stream_resumes_after_a_restart_with_nothing_lost_or_repeated() {
 #[tokio::test]
 async fn messages_sent_at_once_are_answered_one_at_a_time() {
     let world = World::start().await;
-    world.model.respond_with(|seen| Turn::say(&format!("Re: {}", seen.user_messages.last().unwrap())));
+    world.model.respond_with(|seen| Turn::say(format!("Re: {}", seen.user_messages.last().unwrap())));
     let first = world.ask("0").await;
     let inputs = ["1", "2", "3", "4", "5", "6"];
 
