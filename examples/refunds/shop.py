@@ -57,7 +57,12 @@ class Shop(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if self.path == "/v1/chat/completions":
             message = scripted_turn(body["messages"][-1])
-            self.answer(200, {"choices": [{"message": message}]})
+            # A rough count, so that budgets have something to measure.
+            usage = {
+                "prompt_tokens": len(json.dumps(body)) // 4,
+                "completion_tokens": len(json.dumps(message)) // 4,
+            }
+            self.answer(200, {"choices": [{"message": message}], "usage": usage})
         elif order := self.find_order(r"/orders/([^/]+)/refunds"):
             refund = {"order_id": order["id"], "cents": body["cents"]}
             print(f"Refund: {json.dumps(refund)}", flush=True)
