@@ -3,6 +3,7 @@
 mod api;
 pub mod model;
 mod postgres;
+pub mod routing;
 mod server;
 mod shop;
 mod world;

@@ -59,8 +59,11 @@ impl Format for Chat {
             call["function"]["arguments"] = "".into();
             deltas.push(json!({"tool_calls": [call]}));
             for piece in pieces(&turn.calls[position].arguments) {
-                deltas.push(json!({"tool_calls": [{"index": index, "function": {"arguments": piece}}]}));
+                let mut delta = if turn.repeats_names { call.clone() } else { json!({"index": index}) };
+                delta["function"]["arguments"] = piece.into();
+                deltas.push(json!({"tool_calls": [delta]}));
             }
+            deltas.extend(turn.repeats_names.then(|| json!({"tool_calls": [call]})));
         }
         let chunk = |delta: Value, finish_reason: Option<&str>| json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}], "usage": null});
         let mut chunks: Vec<Value> = deltas.into_iter().map(|delta| chunk(delta, None)).collect();

@@ -85,14 +85,19 @@ fn read_model(request: &Request, parts: &[Value]) -> Checked<Step> {
         };
         let (name, signature) = (text(call, "name")?, &part["thoughtSignature"]);
         check_name(&name)?;
-        require(call["args"].is_object(), "A call's `args` must be an object.")?;
+        require(call.get("args").is_none_or(Value::is_object), "A call's `args` must be an object.")?;
         require(
-            !call_ids.is_empty() || *signature == request.sign(&name) || signature == FOREIGN_SIGNATURE,
+            !call_ids.is_empty() || *signature == sign(request, &name) || signature == FOREIGN_SIGNATURE,
             format!("The call of `{name}` is missing its thought signature."),
         )?;
         call_ids.push(name);
     }
     Ok(Step::Assistant { call_ids })
+}
+
+/// Tied to the call's name, but not to the punctuation that a client may have to mend.
+fn sign(request: &Request, name: &str) -> String {
+    request.sign(&name.replace(|c: char| !c.is_ascii_alphanumeric(), ""))
 }
 
 fn calls(request: &Request, turn: &Turn) -> Vec<Value> {
@@ -102,7 +107,7 @@ fn calls(request: &Request, turn: &Turn) -> Vec<Value> {
             part["functionCall"]["args"] = call.parsed_arguments();
         }
         if index == 0 {
-            part["thoughtSignature"] = request.sign(&call.name).into();
+            part["thoughtSignature"] = sign(request, &call.name).into();
         }
         part
     });

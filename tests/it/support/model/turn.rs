@@ -45,6 +45,7 @@ pub struct Turn {
     pub(super) headers: HeaderMap,
     pub(super) gate: Option<Arc<Semaphore>>,
     pub(super) reuses_index: bool,
+    pub(super) repeats_names: bool,
     pub(super) out_of_tokens: bool,
     pub(super) breaks_off: bool,
 }
@@ -99,6 +100,11 @@ impl Turn {
     /// Streams every call under index 0, as some Chat Completions servers do.
     pub fn reusing_index(self) -> Self {
         Self { reuses_index: true, ..self }
+    }
+
+    /// Streams a call's id and name with each piece and once more at the end, as other such servers do.
+    pub fn repeating_names(self) -> Self {
+        Self { repeats_names: true, ..self }
     }
 
     /// Reports that the answer stopped at the output limit.
