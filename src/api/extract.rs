@@ -50,7 +50,10 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
         require!(!text.trim_start().starts_with('['), "The body must be an object, not a list.");
         match text {
             "" => document::from_json("{}"),
-            _ if is_yaml => document::from_yaml(document::text(&bytes)?),
+            _ if is_yaml => document::from_yaml(document::text(&bytes)?).map_err(|error| match text.contains('\n') {
+                true => error,
+                false => Error::malformed(format!("{error} The body is one line: with curl, use --data-binary, since -d drops line breaks.")),
+            }),
             _ => document::from_json(text),
         }
         .map(Self)

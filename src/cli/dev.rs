@@ -35,7 +35,10 @@ pub async fn run(options: Options) -> Result<()> {
         .with_context(|| format!("cannot create {}; choose another with --data-dir", folder.display()))?;
     let (socket, address) = options.serve.bind().await?.unzip();
     let (database, _postgres) = match database_target("DATABASE_URL")? {
-        Some(database) => (database, None),
+        Some(database) => {
+            eprintln!("Using the database at DATABASE_URL. Unset it for a private one.");
+            (database, None)
+        }
         None => {
             let postgres = PrivatePostgres::start(Some(&folder), &[]).await?;
             (Target::parse(&postgres.url)?, Some(postgres))

@@ -62,7 +62,8 @@ impl Caller {
         self.roles.contains(&role) || self.roles.contains(&Role::Admin)
     }
 
-    /// A key that acts for someone reaches that person's Sessions only, whatever its roles.
+    /// A key that acts for someone reaches that person's Sessions only, whatever its roles. Approvals
+    /// are not held to this, since relaying a reviewer's decision is about someone else's call.
     pub fn has_for_others(&self, role: Role) -> bool {
         self.via.is_none() && self.has(role)
     }

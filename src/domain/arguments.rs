@@ -19,6 +19,32 @@ pub fn compile_schema(field: &str, schema: &Value) -> Result<Validator> {
     })
 }
 
+/// A property written beside the schema's keywords, as when `properties` has been forgotten.
+pub fn stray_property(schema: &Value) -> Option<&String> {
+    const HOLD_SCHEMAS: &[&str] = &[
+        "$defs",
+        "additionalProperties",
+        "const",
+        "default",
+        "definitions",
+        "dependencies",
+        "dependentSchemas",
+        "else",
+        "example",
+        "if",
+        "not",
+        "patternProperties",
+        "properties",
+        "propertyNames",
+        "then",
+        "unevaluatedProperties",
+    ];
+    let is_stray = |name: &str, value: &Value| {
+        value["type"].is_string() && !HOLD_SCHEMAS.contains(&name) && !name.starts_with("x-")
+    };
+    schema.as_object()?.iter().find(|(name, value)| is_stray(name, value)).map(|(name, _)| name)
+}
+
 fn describe(error: &jsonschema::ValidationError) -> String {
     let (place, cause) = (error.instance_path().to_string(), error.to_string());
     let cause = json::clip(&cause, limits::SHORT_TEXT_BYTES);

@@ -98,6 +98,10 @@ impl HttpAction {
         if let Err(cause) = filled {
             require!(false, "In `{field}.url`, {cause}.");
         }
+        require!(
+            action.effect.changes_the_world() || matches!(self.method, HttpMethod::Get | HttpMethod::Post),
+            "`{field}.method` changes things, so the `effect` cannot be `read`: reads need no approval, and may be sent again."
+        );
         check_count(&format!("{field}.headers"), self.headers.len(), limits::LIST_ITEMS)?;
         for (name, value) in &self.headers {
             check_header(&format!("{field}.headers"), name, value)?;

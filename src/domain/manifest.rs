@@ -176,6 +176,12 @@ impl Manifest {
             action.input_schema.get("type").is_none_or(|kind| kind == "object"),
             "`{field}.input_schema` must have `type: object`."
         );
+        if let Some(stray) = arguments::stray_property(&action.input_schema) {
+            require!(
+                false,
+                "`{field}.input_schema.{stray}` looks like an argument, and checks nothing there. Put it under `properties`."
+            );
+        }
         observation::check_declarations(&format!("{field}.input_schema"), &action.input_schema)?;
         if let Some(schema) = &action.output_schema {
             arguments::compile_schema(&format!("{field}.output_schema"), schema)?;

@@ -52,7 +52,11 @@ pub async fn check_usable(
     };
     let credential = find(services, sql, tenant, name).await?.ok_or_else(missing)?;
     let checked = origins.iter().try_for_each(|origin| check_origin(&credential, origin));
-    checked.map_err(|cause| Error::malformed(format!("`{field}`: {cause} Save it again with that origin.")))
+    checked.map_err(|cause| {
+        Error::malformed(format!(
+            "`{field}`: {cause} Set `base_url`, or save the credential again with that origin."
+        ))
+    })
 }
 
 fn check_not_declared(services: &Services, tenant: &str, name: &str) -> Result<()> {

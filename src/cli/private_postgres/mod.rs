@@ -56,6 +56,7 @@ pub fn home(own: Option<PathBuf>) -> PathBuf {
 pub struct PrivatePostgres {
     pub url: String,
     binaries: PathBuf,
+    socket: PathBuf,
     supervisor: Child,
     /// Held while the data is in use.
     _lock: File,
@@ -154,7 +155,7 @@ impl PrivatePostgres {
             .map(|port| format!("&port={port}"));
         let host = socket.display();
         let url = format!("postgresql://countersign@/postgres?host={host}{}", port.unwrap_or_default());
-        let mut postgres = Self { url, binaries, supervisor, _lock: lock, _temporary: temporary };
+        let mut postgres = Self { url, binaries, socket, supervisor, _lock: lock, _temporary: temporary };
         postgres.wait_until_ready(&log).await?;
         Ok(postgres)
     }
@@ -175,6 +176,7 @@ impl Drop for PrivatePostgres {
     fn drop(&mut self) {
         // `wait` closes standard input first, which is the supervisor's cue.
         self.supervisor.wait().ok();
+        fs::remove_dir_all(&self.socket).ok();
     }
 }
 
