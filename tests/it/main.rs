@@ -4,6 +4,7 @@ mod approvals;
 mod awkward_text;
 mod cancel;
 mod catalog;
+mod chaos;
 mod conventions;
 mod demo;
 mod deployments;
