@@ -109,6 +109,12 @@ impl ActionCall {
         (&self.binding, &self.action, &self.arguments) == (&other.binding, &other.action, &other.arguments)
     }
 
+    /// Whether `other` is this request as it stood before a reviewer edited it.
+    pub fn was_edited_from(&self, other: &Self) -> bool {
+        (&self.binding, &self.action) == (&other.binding, &other.action)
+            && self.original_arguments.as_ref() == Some(&other.arguments)
+    }
+
     pub fn label(&self) -> String {
         format!("{}.{}", self.binding, self.action).trim_start_matches('.').to_owned()
     }

@@ -169,18 +169,17 @@ impl Door<'_> {
     }
 
     fn check_repeat(&self, call: &ActionCall) -> Result<(), Failure> {
-        for earlier in
-            self.earlier.iter().filter(|earlier| earlier.run == call.run && earlier.is_same_request(call))
-        {
+        for earlier in self.earlier.iter().filter(|earlier| earlier.run == call.run) {
             match (&earlier.error, earlier.status) {
-                (Some(error), CallStatus::Failed) => {
+                (Some(error), CallStatus::Failed) if earlier.is_same_request(call) => {
                     return Err(FailureCode::RepeatedFailure.because(format!(
                         "The same request already failed in this Run, so it was not sent again. It failed with: {}",
                         error.message
                     )));
                 }
                 (Some(error), _)
-                    if matches!(error.code, FailureCode::Rejected | FailureCode::ChangesRequested) =>
+                    if matches!(error.code, FailureCode::Rejected | FailureCode::ChangesRequested)
+                        && (earlier.is_same_request(call) || earlier.was_edited_from(call)) =>
                 {
                     return Err(FailureCode::RepeatedRejection
                         .because(format!("A reviewer already turned this request down. {}", error.message)));
