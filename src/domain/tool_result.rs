@@ -93,6 +93,9 @@ pub fn output_text(output: &Value) -> String {
 
 fn preview(call: &ActionCall, room: usize) -> Option<String> {
     let whole = output_text(&call.output);
+    if whole.len() > room && call.binding == CONTEXT_BINDING && call.action == READ_RESULT {
+        return shorter_page(&call.output, room);
+    }
     let start = json::clip(&whole, room);
     (start.len() < whole.len()).then(|| {
         format!(
@@ -103,4 +106,16 @@ fn preview(call: &ActionCall, room: usize) -> Option<String> {
             shown = start.len(),
         )
     })
+}
+
+/// A preview of a page would show a `next_offset` beyond the text that the model saw.
+fn shorter_page(page: &Value, room: usize) -> Option<String> {
+    let (offset, mut text) = (page["offset"].as_u64()?, page["text"].as_str()?);
+    let mut shorter = page.clone();
+    while shorter.to_string().len() > room && !text.is_empty() {
+        text = json::clip(text, text.len() * 3 / 4);
+        shorter["text"] = text.into();
+        shorter["next_offset"] = (offset + text.len() as u64).into();
+    }
+    Some(shorter.to_string())
 }
