@@ -113,8 +113,6 @@ impl Door<'_> {
             ("config", &grant.binding.config),
         ]);
         for (name, expression) in &grant.fixed_arguments {
-            // Dropped even where the schema does not list it, since the service might still read it.
-            fields.shift_remove(name);
             if action.definition.takes(name) {
                 let value = scope
                     .evaluate(expression)
@@ -125,7 +123,11 @@ impl Door<'_> {
                         grant.binding.fixed_arguments[name]
                     ))
                 };
+                // Replaced in place, so that admitting the same arguments again gives the same bytes.
                 fields.insert(name.clone(), value.map_err(missing)?);
+            } else {
+                // The schema does not list it, but the service might still read it.
+                fields.shift_remove(name);
             }
         }
         Ok(())
@@ -300,3 +302,6 @@ fn unnamed_origin(value: &Value, grant: &Grant) -> Option<String> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests;
