@@ -93,3 +93,21 @@ pub const PAUSE_RECHECK: Duration = Duration::from_secs(60);
 pub const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 pub const SHUTDOWN_TURN_TIME: Duration = Duration::from_secs(3);
 pub const CACHED_SETUPS: usize = 256;
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    fn names<'a>(text: &'a str, before: &str, after: char) -> BTreeSet<&'a str> {
+        let names = text.lines().filter_map(|line| Some(line.strip_prefix(before)?.split_once(after)?.0));
+        names.filter(|name| *name == name.to_uppercase()).collect()
+    }
+
+    #[test]
+    fn the_manual_lists_exactly_these_limits() {
+        let defined = names(include_str!("limits.rs"), "pub const ", ':');
+        let documented = names(include_str!("../../docs/limits.md"), "| `", '`');
+        assert!(defined.contains("REQUEST_BYTES"));
+        assert_eq!(defined.symmetric_difference(&documented).collect::<Vec<_>>(), [&""; 0]);
+    }
+}
