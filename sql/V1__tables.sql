@@ -178,6 +178,8 @@ CREATE TABLE action_calls (
         'ready', 'waiting_for_approval', 'denied', 'running', 'succeeded', 'failed', 'canceled',
         'compensating', 'compensated')),
     is_observation boolean NOT NULL,
+    -- Calls of verification trials count towards nobody's totals.
+    in_simulation boolean NOT NULL,
     created_at timestamptz NOT NULL,
     record text NOT NULL,
     -- Apart from the record, so that policy can read many calls without their outputs.

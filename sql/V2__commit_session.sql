@@ -94,7 +94,7 @@ BEGIN
             SELECT count(*) FROM action_calls
             WHERE tenant_id = tenant AND deployment_id = s.deployment_id AND principal = guard->>'principal'
                 AND created_at >= (guard->>'calls_since')::timestamptz AND session_id <> s.id
-                AND status NOT IN ('denied', 'canceled')
+                AND status NOT IN ('denied', 'canceled') AND NOT in_simulation
         ) THEN
             RAISE SQLSTATE 'CS001';
         END IF;
@@ -118,9 +118,9 @@ BEGIN
     END IF;
     IF change ? 'calls' THEN
         INSERT INTO action_calls (tenant_id, id, session_id, run_id, deployment_id, principal, binding, action,
-            status, is_observation, created_at, record, output)
+            status, is_observation, in_simulation, created_at, record, output)
         SELECT tenant, c.id, s.id, c.run_id, s.deployment_id, c.principal, c.binding, c.action,
-            c.status, c.is_observation, c.created_at, c.record, c.output
+            c.status, c.is_observation, c.in_simulation, c.created_at, c.record, c.output
         FROM jsonb_populate_recordset(NULL::action_calls, change->'calls') c
         ON CONFLICT (tenant_id, id) DO UPDATE SET status = excluded.status,
             is_observation = excluded.is_observation, record = excluded.record, output = excluded.output;

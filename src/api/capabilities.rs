@@ -16,26 +16,38 @@ use crate::domain::access::{Authorizer, Caller, Role};
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::json::word;
 use crate::domain::names::listed;
+use crate::domain::proposal::JOURNEY;
+use crate::store::proposal::proven_release;
 
 pub struct Capability {
     pub id: &'static str,
+    posture: &'static str,
+    /// The journey whose completion proves it on an installation.
+    journey: Option<&'static str>,
     pub operations: fn() -> Vec<Operation>,
 }
 
 pub const CAPABILITIES: &[Capability] = &[
-    Capability { id: "runs", operations: run::operations },
-    Capability { id: "action-approvals", operations: approval::operations },
-    Capability { id: "action-calls", operations: action_call::operations },
-    Capability { id: "sessions", operations: session::operations },
-    Capability { id: "skills", operations: skill::operations },
-    Capability { id: "agents", operations: agent::operations },
-    Capability { id: "deployments", operations: deployment::operations },
-    Capability { id: "bindings", operations: binding::operations },
-    Capability { id: "credentials", operations: credential::operations },
-    Capability { id: "model-routing-profiles", operations: profile::operations },
-    Capability { id: "budget", operations: budget::operations },
-    Capability { id: "keys", operations: key::operations },
-    Capability { id: SUPPORT, operations },
+    Capability::beta("runs", run::operations),
+    Capability::beta("action-approvals", approval::operations),
+    Capability::beta("action-calls", action_call::operations),
+    Capability::beta("sessions", session::operations),
+    Capability::beta("skills", skill::operations),
+    Capability::beta("skill-sources", skill_source::operations),
+    Capability {
+        id: "skill-proposals",
+        posture: "alpha",
+        journey: Some(JOURNEY),
+        operations: proposal::operations,
+    },
+    Capability::beta("agents", agent::operations),
+    Capability::beta("deployments", deployment::operations),
+    Capability::beta("bindings", binding::operations),
+    Capability::beta("credentials", credential::operations),
+    Capability::beta("model-routing-profiles", profile::operations),
+    Capability::beta("budget", budget::operations),
+    Capability::beta("keys", key::operations),
+    Capability::beta(SUPPORT, operations),
 ];
 
 const SUPPORT: &str = "support";
@@ -46,6 +58,10 @@ pub fn capability_ids() -> Vec<&'static str> {
 }
 
 impl Capability {
+    const fn beta(id: &'static str, operations: fn() -> Vec<Operation>) -> Self {
+        Self { id, posture: "beta", journey: None, operations }
+    }
+
     /// Why this installation does not offer the operation, if it does not.
     pub fn withheld(&self, operation: &Operation, api: &ApiState) -> Option<String> {
         if api.disabled_capabilities.iter().any(|id| id == self.id) {
@@ -168,23 +184,28 @@ struct CapabilityStatus {
 
 /// List what this installation offers
 #[utoipa::path(get, path = "/v1/support/capabilities", responses((status = 200, description = "The capabilities.", body = Capabilities)))]
-async fn get_capabilities(State(api): State<Api>) -> Json<Capabilities> {
-    let statuses = CAPABILITIES.iter().map(|capability| {
+async fn get_capabilities(State(api): State<Api>) -> Result<Json<Capabilities>> {
+    let mut capabilities = Vec::new();
+    for capability in CAPABILITIES {
+        let latest_proven_release = match capability.journey {
+            Some(journey) => proven_release(&api.services.database, journey).await?,
+            None => None,
+        };
         let all = (capability.operations)();
         let offered = all.iter().filter(|operation| capability.withheld(operation, &api).is_none());
         let operations: Vec<_> =
             offered.map(|operation| word(&operation.documented["operationId"])).collect();
-        CapabilityStatus {
+        capabilities.push(CapabilityStatus {
             id: capability.id.into(),
-            posture: "beta".into(),
+            posture: capability.posture.into(),
             ready: !operations.is_empty(),
             reason: all.iter().find_map(|operation| capability.withheld(operation, &api)),
             operations,
-            evidence_journey: None,
-            latest_proven_release: None,
-        }
-    });
-    Json(Capabilities { release: env!("CARGO_PKG_VERSION").into(), capabilities: statuses.collect() })
+            evidence_journey: capability.journey.map(Into::into),
+            latest_proven_release,
+        });
+    }
+    Ok(Json(Capabilities { release: env!("CARGO_PKG_VERSION").into(), capabilities }))
 }
 
 /// Say who the key speaks for

@@ -52,6 +52,7 @@ pub fn status(kind: ErrorKind) -> StatusCode {
         BudgetExceeded | RateLimited => StatusCode::TOO_MANY_REQUESTS,
         Internal => StatusCode::INTERNAL_SERVER_ERROR,
         CapabilityUnavailable => StatusCode::NOT_IMPLEMENTED,
+        SourceUnavailable => StatusCode::BAD_GATEWAY,
         Unavailable => StatusCode::SERVICE_UNAVAILABLE,
     }
 }

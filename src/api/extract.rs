@@ -34,17 +34,24 @@ impl<S: Sync> FromRequestParts<S> for Caller {
     }
 }
 
+pub fn content_type(request: &Request) -> String {
+    let given = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    given.unwrap_or_default().to_ascii_lowercase()
+}
+
+pub async fn bytes(request: Request) -> Result<Bytes> {
+    Bytes::from_request(request, &()).await.map_err(|error| Error::malformed(error.body_text()))
+}
+
 /// A JSON or YAML body. An empty one reads as `{}`.
 pub struct Body<T>(pub T);
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Error;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let content_type = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
-        let is_yaml = content_type.is_some_and(|kind| kind.to_ascii_lowercase().contains("yaml"));
-        let bytes =
-            Bytes::from_request(request, state).await.map_err(|error| Error::malformed(error.body_text()))?;
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let is_yaml = content_type(&request).contains("yaml");
+        let bytes = bytes(request).await?;
         let text = document::text(&bytes)?.trim_end();
         // serde would read a list as a struct's fields in order.
         require!(!text.trim_start().starts_with('['), "The body must be an object, not a list.");

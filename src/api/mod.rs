@@ -16,9 +16,11 @@ mod key;
 mod openapi;
 mod pages;
 mod profile;
+mod proposal;
 mod run;
 mod session;
 mod skill;
+mod skill_source;
 mod wait;
 
 use std::sync::Arc;

@@ -21,7 +21,7 @@ pub fn health() -> Router<Api> {
 }
 
 async fn ready(State(api): State<Api>) -> Result<&'static str> {
-    api.services.database.ping().await.map(|()| "ok\n")
+    api.services.database.now().await.map(|_| "ok\n")
 }
 
 pub fn documentation() -> Router<Api> {

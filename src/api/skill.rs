@@ -1,20 +1,22 @@
 //! Routes for the Skill catalog.
 
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::body::Bytes;
+use axum::extract::{FromRequest, Path, Query, Request, State};
 use axum::response::Response;
 use serde::Deserialize;
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::Api;
 use super::capabilities::{Access, Operation};
-use super::extract::Body;
+use super::extract::{Body, bytes, content_type};
 use crate::domain::access::Caller;
 use crate::domain::error::{Error, Result};
 use crate::domain::manifest::Manifest;
 use crate::domain::page::{Page, Paging};
 use crate::domain::skill::{LOCAL, Skill};
+use crate::domain::{DateTime, skill_archive, skill_folder};
 use crate::service::command::{Command, Done};
 use crate::{service, store};
 
@@ -27,24 +29,41 @@ pub fn operations() -> Vec<Operation> {
     ]
 }
 
+/// A zip of one `SKILL.md` folder.
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+struct Zip(Bytes);
+
+async fn read_skill(request: Request) -> Result<Skill> {
+    let kind = content_type(&request);
+    if kind.contains("markdown") {
+        skill_folder::read_entry(LOCAL, &bytes(request).await?)
+    } else if kind.contains("zip") {
+        let Zip(archive) = Zip(bytes(request).await?);
+        skill_archive::read(LOCAL, &archive)
+    } else {
+        let Body(manifest) = Body::<Manifest>::from_request(request, &()).await?;
+        manifest.check().map(|()| Skill::new(manifest, LOCAL, 1, DateTime::UNIX_EPOCH))
+    }
+}
+
 /// Register a Skill
 ///
+/// Send a manifest as JSON or YAML, a `SKILL.md` as `text/markdown`, or a zip of its folder.
 /// New content under an id is its next version. Registering grants nothing.
 #[utoipa::path(
     post, path = "/v1/skills",
-    request_body(content((Manifest = "application/json"), (Manifest = "application/yaml"))),
+    request_body(content((Manifest = "application/json"), (Manifest = "application/yaml"),
+        (String = "text/markdown"), (Zip = "application/zip"))),
     responses(
         (status = 200, description = "The catalog already had this content.", body = Skill),
         (status = 201, description = "A new version.", body = Skill),
     ),
 )]
-async fn register_skill(
-    State(api): State<Api>,
-    command: Command,
-    Body(manifest): Body<Manifest>,
-) -> Result<Response> {
+async fn register_skill(State(api): State<Api>, command: Command, request: Request) -> Result<Response> {
+    let new = read_skill(request).await?;
     let Done { value: (skill, is_new), replayed } =
-        service::skill::register(&api.services, &command, manifest).await?;
+        service::skill::register(&api.services, &command, new).await?;
     Ok(Done { value: skill, replayed }.created_if(is_new))
 }
 

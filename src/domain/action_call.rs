@@ -75,6 +75,8 @@ pub struct ActionCall {
     pub approval: Option<String>,
     /// The call that this one undoes.
     pub compensates: Option<String>,
+    /// True if it was never sent, and only said to have succeeded, in a verification trial.
+    pub simulated: bool,
     /// How many times it was handed to a worker to send.
     pub attempts: u32,
     /// A worker that has not sent the call by this time never will.

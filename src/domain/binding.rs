@@ -62,6 +62,23 @@ pub struct SaveBinding {
 }
 
 impl Binding {
+    /// A binding that is never stored.
+    pub fn implied(name: &str, deployment: &str, skill: &Skill, actions: Vec<String>) -> Self {
+        Self {
+            name: name.into(),
+            deployment: deployment.into(),
+            skill: skill.reference(),
+            actions,
+            credentials: BTreeMap::new(),
+            base_url: None,
+            config: json::empty_object(),
+            fixed_arguments: BTreeMap::new(),
+            disabled: false,
+            updated_at: skill.created_at,
+            version: 1,
+        }
+    }
+
     pub fn check(&self, skill: &Skill) -> Result<()> {
         check_name("binding name", &self.name)?;
         require!(

@@ -13,6 +13,12 @@ pub struct Budget {
     pub version: i32,
 }
 
+impl Budget {
+    pub fn left(&self) -> Option<i64> {
+        self.monthly_tokens.map(|most| most - self.used_tokens)
+    }
+}
+
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"monthly_tokens": 50000000})))]

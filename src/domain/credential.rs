@@ -128,6 +128,14 @@ impl Secret {
         }
     }
 
+    /// Git hosts take a token as the password of any user.
+    pub fn expose_as_basic(&self) -> String {
+        match self {
+            Self::Token(token) => STANDARD.encode(format!("x-access-token:{}", token.expose_secret())),
+            Self::Basic { .. } => self.expose(),
+        }
+    }
+
     pub fn teach(&self, scrubber: &mut Scrubber) {
         scrubber.add(&self.expose());
         if let Self::Basic { username, password } = self {

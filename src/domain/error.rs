@@ -67,6 +67,8 @@ error_kinds! {
         "A fault in the server. Its log has the cause.";
     CapabilityUnavailable capability_unavailable "capability.unavailable"
         "This installation does not offer the operation. GET /v1/support/capabilities says why.";
+    SourceUnavailable source_unavailable "source.unavailable"
+        "The git repository of a Skill source could not be read. The message says what it answered.";
     Unavailable unavailable "runtime.unavailable"
         "The database did not answer. Retry with the same Idempotency-Key.";
 }

@@ -24,7 +24,11 @@ pub fn word(variant: &impl Serialize) -> String {
 pub fn digest(value: &impl Serialize) -> String {
     let mut value = serde_json::json!(value);
     value.sort_all_objects();
-    hex::encode(Sha256::digest(value.to_string()))
+    sha256(value.to_string())
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
 }
 
 /// A string as itself, and anything else as JSON.

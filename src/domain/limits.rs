@@ -78,6 +78,29 @@ pub const SUMMARY_AT_PERCENT: usize = 60;
 pub const SUMMARY_BYTES: usize = 16 * KIB;
 pub const DEFAULT_OUTPUT_TOKENS: u32 = 8192;
 
+// Skill sources and proposals
+pub const SKILL_FOLDER_BYTES: usize = 8 * MIB;
+pub const SKILLS_PER_SOURCE: usize = 500;
+pub const GIT_BYTES: usize = 64 * MIB;
+pub const GIT_TIME: Duration = Duration::from_secs(60);
+pub const SYNC_INTERVAL: Duration = Duration::from_secs(300);
+pub const PUSH_ATTEMPTS: u32 = 5;
+pub const FIRST_PUSH_BACKOFF: Duration = Duration::from_millis(500);
+pub const PROPOSAL_SESSIONS: usize = 8;
+pub const PROPOSAL_INSTRUCTIONS_CHARS: usize = 4096;
+pub const LOGGED_EVENTS: usize = 20_000;
+pub const LOGGED_OUTPUT_BYTES: usize = 4 * KIB;
+pub const AUTHORED_SKILL_BYTES: usize = 20 * KIB;
+pub const DRAFT_REPAIRS: u32 = 2;
+pub const TASK_BYTES: usize = 16 * KIB;
+pub const VERIFICATIONS: usize = 8;
+pub const VERIFICATION_TASKS: usize = 8;
+pub const DEFAULT_TRIALS: u32 = 3;
+pub const TRIALS_PER_TASK: u32 = 10;
+pub const GRADES_AT_ONCE: usize = 8;
+pub const TRIAL_POLL_INTERVAL: Duration = Duration::from_millis(250);
+pub const VERIFICATION_TIME: Duration = Duration::from_secs(2 * 3600);
+
 // Workers and the database
 pub const JOB_LOSSES: i32 = 5;
 pub const CLAIM_BATCH: usize = 64;

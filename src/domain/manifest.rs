@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::error::{Result, require};
 use super::http_action::HttpAction;
-use super::names::{check_count, check_name, check_text, listed};
+use super::names::{check_count, check_name_pattern, check_text, listed};
 use super::{arguments, limits, observation};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -132,23 +132,26 @@ impl Action {
     }
 }
 
+pub fn check_path(path: &str) -> Result<()> {
+    require!(
+        path.len() <= limits::SHORT_TEXT_BYTES
+            && !path.contains(|c: char| c.is_control() || c == '\\')
+            && path.split('/').all(|part| !matches!(part, "" | "." | "..")),
+        "`files` has the path `{path}`. Use a relative path that stays in the folder, such as `references/fees.md`."
+    );
+    Ok(())
+}
+
 impl Manifest {
     pub fn check(&self) -> Result<()> {
-        check_name("id", &self.id)?;
+        check_name_pattern("id", &self.id)?;
         check_text("description", &self.description, limits::DESCRIPTION_BYTES)?;
         match &self.instructions {
             Some(text) => check_text("instructions", text, limits::INSTRUCTIONS_BYTES)?,
             None => require!(!self.actions.is_empty(), "A Skill needs `actions`, `instructions` or both."),
         }
         check_count("files", self.files.len(), limits::FILES_PER_SKILL)?;
-        for path in self.files.keys() {
-            require!(
-                path.len() <= limits::SHORT_TEXT_BYTES
-                    && !path.contains(|c: char| c.is_control() || c == '\\')
-                    && path.split('/').all(|part| !matches!(part, "" | "." | "..")),
-                "`files` has the path `{path}`. Use a relative path such as `references/fees.md`."
-            );
-        }
+        self.files.keys().try_for_each(|path| check_path(path))?;
         check_count("credentials", self.credentials.len(), limits::LIST_ITEMS)?;
         check_count("actions", self.actions.len(), limits::ACTIONS_PER_SKILL)?;
         self.actions.iter().try_for_each(|(name, action)| self.check_action(name, action))

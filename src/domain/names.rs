@@ -11,16 +11,26 @@ pub fn new_id(prefix: &str) -> String {
     format!("{prefix}_{}", uuid::Uuid::now_v7().simple())
 }
 
-/// A name stands wherever an id does, so it must not look like one.
-pub fn check_name(field: &str, name: &str) -> Result<()> {
+pub fn is_id(prefix: &str, text: &str) -> bool {
+    let digits = text.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('_'));
+    digits.is_some_and(|digits| {
+        digits.len() == 32 && digits.chars().all(|c| matches!(c, '0'..='9' | 'a'..='f'))
+    })
+}
+
+pub fn check_name_pattern(field: &str, name: &str) -> Result<()> {
     let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     require!(
         name.len() <= 94 && name.starts_with(plain) && name.chars().all(|c| plain(c) || "._-".contains(c)),
         "`{field}` must have 1 to 94 lowercase letters, digits, `.`, `_` or `-`, and start with a letter or digit."
     );
-    let looks_generated = name
-        .split_once('_')
-        .is_some_and(|(_, rest)| rest.len() == 32 && rest.chars().all(|c| c.is_ascii_hexdigit()));
+    Ok(())
+}
+
+/// A name stands wherever an id does, so it must not look like one.
+pub fn check_name(field: &str, name: &str) -> Result<()> {
+    check_name_pattern(field, name)?;
+    let looks_generated = name.split_once('_').is_some_and(|(prefix, _)| is_id(prefix, name));
     require!(!looks_generated, "`{field}` looks like a generated id. Choose another name.");
     Ok(())
 }

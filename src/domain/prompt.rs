@@ -52,6 +52,22 @@ impl Prompt {
         }
     }
 
+    /// For a model call that answers by filling in a form, offered as its only tool.
+    pub fn with_form(system: &str, name: &str, properties: Value) -> Self {
+        let required: Value =
+            properties.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect();
+        let schema = json!({"type": "object", "properties": properties, "required": required});
+        let bytes = system.len() + schema.to_string().len();
+        let tool = Tool {
+            name: name.into(),
+            description: "Gives your answer.".into(),
+            schema,
+            binding: String::new(),
+            action: String::new(),
+        };
+        Self { system: system.into(), tools: vec![tool], digest: String::new(), bytes }
+    }
+
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         self.tools.iter().find(|tool| tool.name == name)
     }

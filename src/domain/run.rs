@@ -8,6 +8,7 @@ use super::DateTime;
 use super::failure::Failure;
 use super::failure_bounds::FailureBounds;
 use super::names::Metadata;
+use super::route::Route;
 use super::usage::Usage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -122,18 +123,6 @@ pub struct Progress {
     pub working_milliseconds: u64,
     /// In bytes, where a provider has shown its context to be smaller than the profile says.
     pub capacity: Option<usize>,
-}
-
-/// Where the Run stands in its profile's list of models.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Route {
-    pub model: usize,
-    /// Failed attempts on that model in this Turn.
-    pub attempts: u32,
-    /// Models given up on in this Turn.
-    pub abandoned: usize,
-    pub retry_at: Option<DateTime>,
 }
 
 /// What a message does when its Session is still answering another.

@@ -8,6 +8,7 @@ use super::action_call::ActionCall;
 use super::error::Result;
 use super::failure::FailureCode;
 use super::names::{Metadata, check_metadata};
+use super::skill::Skill;
 use super::usage::Usage;
 use super::{DateTime, json, limits};
 
@@ -28,6 +29,8 @@ pub struct Session {
     pub tainted: bool,
     /// The action call that tainted it.
     pub tainted_by: Option<String>,
+    /// True for a verification trial: reads that policy allows are sent, and nothing else is.
+    pub simulated: bool,
     pub usage: Usage,
     /// The `seq` of its latest event.
     pub last_seq: i64,
@@ -49,6 +52,13 @@ pub struct SessionRecord {
     pub summary_is_partial: bool,
     /// Actions whose outcome was once unknown here, with the call that was lost.
     pub unknown_outcomes: Vec<UnknownOutcome>,
+    pub simulation: Option<Simulation>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Simulation {
+    /// Offered as if it were bound, in place of any instruction-only Skill with the same id.
+    pub skill: Option<Skill>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

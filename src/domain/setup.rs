@@ -10,10 +10,10 @@ use super::binding::{Binding, CONTEXT_BINDING};
 use super::deployment::Deployment;
 use super::error::{Error, Result};
 use super::expression::Expression;
+use super::observation;
 use super::policy::CompiledPolicy;
 use super::prompt::Prompt;
 use super::skill::{CompiledAction, Skill};
-use super::{json, observation};
 
 pub const LOAD_SKILL: &str = "load_skill";
 pub const READ_RESULT: &str = "read_result";
@@ -25,6 +25,20 @@ pub struct Revision {
     pub deployment: Deployment,
     pub agent: Agent,
     pub bindings: Vec<Binding>,
+}
+
+impl Revision {
+    /// Binds an instruction-only Skill for a simulation, in place of any other version of it.
+    pub fn offer(&mut self, skill: &Skill) {
+        let is_other_version = |bound: &Binding| bound.skill.id == skill.id && bound.actions.is_empty();
+        let replaced = self.bindings.iter().find(|bound| is_other_version(bound));
+        let mut name = replaced.map_or(&skill.id, |bound| &bound.name).clone();
+        self.bindings.retain(|bound| !is_other_version(bound));
+        while name == CONTEXT_BINDING || self.bindings.iter().any(|bound| bound.name == name) {
+            name += "-skill";
+        }
+        self.bindings.push(Binding::implied(&name, &self.deployment.id, skill, Vec::new()));
+    }
 }
 
 #[derive(Debug)]
@@ -77,19 +91,8 @@ impl Setup {
         }
         let useful =
             [(LOAD_SKILL, grants.values().any(Grant::is_loadable)), (READ_RESULT, !grants.is_empty())];
-        let binding = Binding {
-            name: CONTEXT_BINDING.into(),
-            deployment: revision.deployment.id.clone(),
-            skill: context.reference(),
-            actions: useful.iter().filter(|(_, useful)| *useful).map(|(name, _)| (*name).into()).collect(),
-            credentials: BTreeMap::new(),
-            base_url: None,
-            config: json::empty_object(),
-            fixed_arguments: BTreeMap::new(),
-            disabled: false,
-            updated_at: context.created_at,
-            version: 1,
-        };
+        let actions = useful.iter().filter(|(_, useful)| *useful).map(|(name, _)| (*name).into());
+        let binding = Binding::implied(CONTEXT_BINDING, &revision.deployment.id, &context, actions.collect());
         let context = Grant::new(binding, context)?;
         let prompt = Prompt::new(&revision.agent, &grants, &context);
         grants.insert(CONTEXT_BINDING.into(), context);

@@ -28,14 +28,30 @@ pub struct Skill {
     pub id: String,
     pub source: String,
     pub version: i32,
-    /// SHA-256 of the manifest's content.
+    /// SHA-256 of the manifest's content, or of a folder's original bytes.
     pub digest: String,
     pub description: String,
     pub instructions: Option<String>,
     pub files: BTreeMap<String, String>,
     pub credentials: BTreeMap<String, CredentialSlot>,
     pub actions: BTreeMap<String, Action>,
+    /// Set if it was read from a `SKILL.md` folder.
+    pub folder: Option<Folder>,
     pub created_at: DateTime,
+}
+
+/// What a `SKILL.md` folder has beyond the Skill that it was read as.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[schema(as = SkillFolder)]
+pub struct Folder {
+    /// `SKILL.md`, byte for byte.
+    pub entry: String,
+    /// Of `entry`.
+    pub content_sha256: String,
+    /// Files that are not text, in base64. A model cannot load them.
+    pub binary_files: BTreeMap<String, String>,
+    /// What was forgiven or ignored in reading it.
+    pub warnings: Vec<String>,
 }
 
 impl Skill {
@@ -52,8 +68,14 @@ impl Skill {
             files,
             credentials,
             actions,
+            folder: None,
             created_at,
         }
+    }
+
+    /// Just what a model can be shown.
+    pub fn without_original(self) -> Self {
+        Self { folder: None, ..self }
     }
 
     pub fn reference(&self) -> SkillRef {

@@ -1,7 +1,9 @@
 //! The worker: claims jobs, and carries Runs from Turn to call to Turn.
 
 mod dispatch;
+mod proposal;
 mod run;
+mod skill_source;
 mod sweep;
 mod turn;
 mod worker;

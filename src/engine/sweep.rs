@@ -12,5 +12,7 @@ pub async fn sweep(shift: &Shift) -> Result<()> {
     let rolled_up = budget::roll_up(database, limits::SWEEP_ROWS).await?;
     let pruned = idempotency::prune(database, limits::SWEEP_ROWS).await?;
     let behind = rolled_up.max(pruned) == limits::SWEEP_ROWS;
-    job::release(database, &shift.lease, if behind { Duration::ZERO } else { limits::SWEEP_INTERVAL }).await
+    job::release(database, &shift.lease, if behind { Duration::ZERO } else { limits::SWEEP_INTERVAL })
+        .await
+        .map(drop)
 }

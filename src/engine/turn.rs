@@ -48,21 +48,8 @@ async fn ask(
     request: &Request<'_>,
     record: impl Fn(&mut SessionState, &Model, &Answer, Duration) + Send + Sync + 'static,
 ) -> Asked {
-    let (services, model) = (&shift.services, request.model.clone());
-    let credentials = || request.model.credential.as_deref().into_iter().collect();
-    let open = || services.vault.keyring(&services.database, &shift.lease.tenant, credentials());
-    let keyring = persist(limits::COMMIT_RETRY_TIME, open).await?;
-    let out_of_time = async {
-        shift.deadline.cancelled().await;
-        tokio::time::sleep(limits::SHUTDOWN_TURN_TIME).await;
-    };
-    let started = Instant::now();
-    // A model call has no effects, so it can be dropped and made again.
-    let answer = tokio::select! {
-        answer = model::call(&services.http, &keyring, request) => answer,
-        () = out_of_time => return Ok((nothing(), 0)),
-        () = shift.lost.cancelled() => return Ok((nothing(), 0)),
-    };
+    let (started, model) = (Instant::now(), request.model.clone());
+    let Some(answer) = call_model(shift, request).await? else { return Ok((nothing(), 0)) };
     let took = started.elapsed();
     Ok(match answer {
         Ok(answer) => {
@@ -70,13 +57,38 @@ async fn ask(
             (Box::new(move |state| record(state, &model, &answer, took)), tokens)
         }
         Err(error) => {
-            tracing::warn!(
-                run = shift.lease.id,
-                model = model.model,
-                error = error.message,
-                "a model call failed"
-            );
             (Box::new(move |state| state.record_model_error(&model, &error, took, rand::random())), 0)
         }
     })
+}
+
+/// None if the worker had to stop first. A model call has no effects, so it can be dropped and made again.
+pub async fn call_model(shift: &Shift, request: &Request<'_>) -> Result<Option<Result<Answer, ModelError>>> {
+    let (services, model) = (&shift.services, request.model);
+    let open = || {
+        services.vault.keyring(
+            &services.database,
+            &shift.lease.tenant,
+            model.credential.as_deref().into_iter().collect(),
+        )
+    };
+    let keyring = persist(limits::COMMIT_RETRY_TIME, open).await?;
+    let out_of_time = async {
+        shift.deadline.cancelled().await;
+        tokio::time::sleep(limits::SHUTDOWN_TURN_TIME).await;
+    };
+    let answer = tokio::select! {
+        answer = model::call(&services.http, &keyring, request) => Some(answer),
+        () = out_of_time => None,
+        () = shift.lost.cancelled() => None,
+    };
+    if let Some(Err(error)) = &answer {
+        tracing::warn!(
+            job = shift.lease.id,
+            model = model.model,
+            error = error.message,
+            "a model call failed"
+        );
+    }
+    Ok(answer)
 }

@@ -9,16 +9,18 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{run, sweep};
+use super::{proposal, run, skill_source, sweep};
 use crate::domain::error::{Error, Result};
 use crate::domain::limits;
-use crate::service::Services;
 use crate::service::change::{Slot, Work};
+use crate::service::{self, Services};
 use crate::store::job::{self, Lease};
 
 /// Each kind of job, and what runs it. The second argument is the job's `losses`.
 const KINDS: &[(&str, Handler)] = &[
     ("run", |shift, losses| Box::pin(run::resume(shift, losses))),
+    (service::proposal::JOB, |shift, losses| Box::pin(proposal::step(shift, losses))),
+    (service::skill_source::JOB, |shift, losses| Box::pin(skill_source::sync(shift, losses))),
     ("sweep", |shift, _| Box::pin(sweep::sweep(shift))),
 ];
 

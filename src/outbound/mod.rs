@@ -1,6 +1,7 @@
 //! Everything that leaves the process, other than SQL.
 
 pub mod action;
+pub mod git;
 pub mod http;
 pub mod model;
 pub mod vault;

@@ -119,6 +119,13 @@ impl Vault {
             .ok()
     }
 
+    /// Knows every secret of the tenant, and gives none out.
+    pub async fn scrubber(&self, database: &Database, tenant: &str) -> Result<Scrubber> {
+        let stored = credential::names(database, tenant).await?;
+        let names = stored.iter().chain(self.references(tenant).map(|reference| &reference.name));
+        Ok(self.keyring(database, tenant, names.map(String::as_str).collect()).await?.scrubber)
+    }
+
     pub async fn keyring(&self, database: &Database, tenant: &str, names: Vec<&str>) -> Result<Keyring> {
         let mut keyring = Keyring::default();
         let mut stored = Vec::new();

@@ -8,6 +8,7 @@ use super::live::Live;
 use crate::domain::approval::Approval;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::limits;
+use crate::domain::names::new_id;
 use crate::domain::run::Run;
 use crate::domain::session::{NewSession, Session};
 use crate::domain::state::{SessionState, Step};
@@ -123,7 +124,7 @@ impl Change<'_> {
     async fn load(&self) -> Result<Live> {
         let (services, caller) = (self.services, &self.command.caller);
         let mut live = match self.target {
-            Target::New(new) => Live::open(services, caller, new).await?,
+            Target::New(new) => Live::open(services, caller, new_id("sess"), new, None).await?,
             Target::Existing(locator) => {
                 let live = Live::load(services, &caller.tenant, locator).await?;
                 live.filter(|live| caller.reaches(&live.state.session().deployment))

@@ -27,6 +27,13 @@ impl Command {
         &self.caller.tenant
     }
 
+    /// The answer to an earlier request with this key. For use before work that precedes the transaction.
+    pub async fn replay<T: DeserializeOwned>(&self, services: &Services) -> Result<Option<Done<T>>> {
+        let Some(key) = &self.idempotency else { return Ok(None) };
+        let earlier = idempotency::find(&services.database, self.tenant(), key).await?;
+        earlier.map(|earlier| Ok(Done { value: read(&earlier)?, replayed: true })).transpose()
+    }
+
     /// Runs `change` in a transaction, after every other change to the tenant's records of this `noun`.
     pub async fn once<T: Serialize + DeserializeOwned>(
         &self,
@@ -38,18 +45,20 @@ impl Command {
         if let Some(key) = &self.idempotency
             && let Some(earlier) = idempotency::claim(&transaction, self.tenant(), key).await?
         {
-            let value = serde_json::from_str(&earlier).map_err(|error| Error::internal(error.to_string()))?;
-            return Ok(Done { value, replayed: true });
+            return Ok(Done { value: read(&earlier)?, replayed: true });
         }
         let now = transaction.lock(self.tenant(), noun).await?;
         let value = change(&transaction, now).await?;
         if let Some(key) = &self.idempotency {
             // By way of its stored form, which leaves out one-time secrets.
-            let replay: T = serde_json::from_str(&json::text(&value))
-                .map_err(|error| Error::internal(error.to_string()))?;
+            let replay: T = read(&json::text(&value))?;
             idempotency::complete(&transaction, self.tenant(), key, &json::text(&replay)).await?;
         }
         transaction.commit().await?;
         Ok(Done { value, replayed: false })
     }
+}
+
+fn read<T: DeserializeOwned>(stored: &str) -> Result<T> {
+    serde_json::from_str(stored).map_err(|error| Error::internal(error.to_string()))
 }

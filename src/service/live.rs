@@ -7,7 +7,7 @@ use crate::domain::access::Caller;
 use crate::domain::budget::Allowance;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::limits;
-use crate::domain::session::NewSession;
+use crate::domain::session::{NewSession, Simulation};
 use crate::domain::state::{Changes, History, SessionState, Surroundings};
 use crate::store::clock::Clock;
 use crate::store::commit::{Commit, JobChange, Terms, Verdict};
@@ -25,13 +25,19 @@ pub struct Live {
 }
 
 impl Live {
-    pub async fn open(services: &Services, caller: &Caller, new: &NewSession) -> Result<Self> {
+    pub async fn open(
+        services: &Services,
+        caller: &Caller,
+        id: String,
+        new: &NewSession,
+        simulation: Option<Simulation>,
+    ) -> Result<Self> {
         let around = session::around_deployment(&services.database, &caller.tenant, &new.deployment).await?;
         let around = around.ok_or_else(|| Error::missing("deployment", &new.deployment))?;
         let clock = around.clock;
-        let surroundings = surroundings(services, &caller.tenant, around, None).await?;
+        let surroundings = surroundings(services, &caller.tenant, around, None, simulation.as_ref()).await?;
         caller.check_reaches(&surroundings.setup.deployment.id)?;
-        let state = SessionState::open(caller, new.clone(), surroundings, clock.now());
+        let state = SessionState::open(id, caller, new.clone(), simulation, surroundings, clock.now());
         Ok(Self { state, clock, job: None, history_of: None })
     }
 
@@ -42,7 +48,14 @@ impl Live {
         let started_at = active.and_then(|record| record.progress.revision.as_deref());
         let state = SessionState {
             tenant: tenant.into(),
-            surroundings: surroundings(services, tenant, loaded.around, started_at).await?,
+            surroundings: surroundings(
+                services,
+                tenant,
+                loaded.around,
+                started_at,
+                loaded.record.simulation.as_ref(),
+            )
+            .await?,
             record: loaded.record,
             runs: loaded.runs,
             calls: loaded.calls,
@@ -97,8 +110,7 @@ impl Live {
     pub async fn load_allowance(&mut self, services: &Services, principal: &str) -> Result<()> {
         let (state, mut allowance) = (&self.state, Allowance::default());
         if state.surroundings.has_budget {
-            let budget = budget::get(&services.database, &state.tenant).await?;
-            allowance.tenant_tokens = budget.monthly_tokens.map(|most| most - budget.used_tokens);
+            allowance.tenant_tokens = budget::get(&services.database, &state.tenant).await?.left();
         }
         let deployment = &state.surroundings.setup.deployment;
         if let Some(most) = deployment.limits.principal_tokens_per_day {
@@ -153,10 +165,14 @@ async fn surroundings(
     tenant: &str,
     around: Around,
     started_at: Option<&str>,
+    simulation: Option<&Simulation>,
 ) -> Result<Surroundings> {
-    let setup = services.setups.get(&services.database, tenant, &around.revision).await?;
-    let offered =
-        services.setups.get(&services.database, tenant, started_at.unwrap_or(&around.revision)).await?;
+    let skill = simulation.and_then(|simulation| simulation.skill.as_ref());
+    let setup = services.setups.get(&services.database, tenant, &around.revision, skill).await?;
+    let offered = services
+        .setups
+        .get(&services.database, tenant, started_at.unwrap_or(&around.revision), skill)
+        .await?;
     let Around { profile, tenant_disabled, has_budget, .. } = around;
     Ok(Surroundings {
         setup,

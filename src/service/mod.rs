@@ -12,10 +12,12 @@ pub mod key;
 pub mod live;
 pub mod policy_trial;
 pub mod profile;
+pub mod proposal;
 pub mod run;
 pub mod session;
 pub mod setups;
 pub mod skill;
+pub mod skill_source;
 
 use std::sync::Arc;
 use std::time::Duration;

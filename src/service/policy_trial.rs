@@ -25,7 +25,7 @@ pub async fn run(
     calls.retain(|call| call.policy_decision.is_some());
     let mut changes = Vec::new();
     for call in &calls {
-        let setup = services.setups.get(database, tenant, &call.deployment_revision).await?;
+        let setup = services.setups.get(database, tenant, &call.deployment_revision, None).await?;
         let since = call.created_at - chrono::Duration::days(limits::PRINCIPAL_CALLS_DAYS);
         let elsewhere = match draft.names("principal_calls") {
             true => {

@@ -1,10 +1,15 @@
-//! Opening a Session before its first message.
+//! Opening a Session: empty, or as a simulation with its one message.
 
 use super::Services;
 use super::change::{Change, Target};
 use super::command::{Command, Done};
-use crate::domain::error::Result;
-use crate::domain::session::{NewSession, Session};
+use super::live::Live;
+use crate::domain::access::Caller;
+use crate::domain::error::{Error, Result};
+use crate::domain::limits;
+use crate::domain::run::IfBusy;
+use crate::domain::session::{NewSession, Session, Simulation};
+use crate::store::commit::{Terms, Verdict};
 use crate::store::session;
 
 pub async fn open(services: &Services, command: &Command, new: NewSession) -> Result<Done<Session>> {
@@ -16,4 +21,26 @@ pub async fn open(services: &Services, command: &Command, new: NewSession) -> Re
         None => session::get(&services.database, &command.caller, &value.id).await?,
     };
     Ok(Done { value, replayed })
+}
+
+/// Does nothing if a Session with this id exists.
+pub async fn open_simulated(
+    services: &Services,
+    caller: &Caller,
+    id: &str,
+    new: &NewSession,
+    simulation: Simulation,
+    input: &str,
+) -> Result<()> {
+    if !session::last_seqs(&services.database, vec![caller.tenant.clone()], vec![id.into()]).await?.is_empty()
+    {
+        return Ok(());
+    }
+    let mut live = Live::open(services, caller, id.into(), new, Some(simulation)).await?;
+    live.state.receive(caller, input, &new.metadata, IfBusy::Queue)?;
+    let terms = Terms { job: live.wake(), ..Terms::default() };
+    match live.commit(services, &terms, limits::REQUEST_RETRY_TIME).await? {
+        Verdict::Committed(_) => Ok(()),
+        _ => Err(Error::unavailable("the deployment changed while a trial was opening")),
+    }
 }

@@ -20,12 +20,21 @@ impl Setups {
         Self { context_skill: Arc::new(context_skill), by_revision: Mutex::default() }
     }
 
-    pub async fn get(&self, database: &Database, tenant: &str, id: &str) -> Result<Arc<Setup>> {
+    /// `offered` is a Skill that a simulation adds.
+    pub async fn get(
+        &self,
+        database: &Database,
+        tenant: &str,
+        id: &str,
+        offered: Option<&Skill>,
+    ) -> Result<Arc<Setup>> {
+        let key =
+            offered.map_or_else(|| id.to_owned(), |skill| format!("{id} {} {}", skill.source, skill.digest));
         let cache = || self.by_revision.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(setup) = cache().get(id) {
+        if let Some(setup) = cache().get(&key) {
             return Ok(setup.clone());
         }
-        let revision = deployment::revision(database, tenant, id).await?;
+        let mut revision = deployment::revision(database, tenant, id).await?;
         let mut skills = Vec::new();
         for bound in
             revision.bindings.iter().filter(|binding| !binding.disabled).map(|binding| &binding.skill)
@@ -36,12 +45,16 @@ impl Setups {
                     .map(Arc::new),
             );
         }
+        if let Some(skill) = offered {
+            revision.offer(skill);
+            skills.push(Arc::new(skill.clone()));
+        }
         let setup = Arc::new(Setup::compile(revision, &skills, self.context_skill.clone())?);
         let mut cache = cache();
         if cache.len() >= limits::CACHED_SETUPS {
             cache.retain(|_, _| rand::random());
         }
-        cache.insert(id.into(), setup.clone());
+        cache.insert(key, setup.clone());
         Ok(setup)
     }
 }

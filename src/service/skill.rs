@@ -2,28 +2,25 @@
 
 use super::Services;
 use super::command::{Command, Done};
+use crate::domain::DateTime;
 use crate::domain::error::Result;
-use crate::domain::manifest::Manifest;
-use crate::domain::skill::{LOCAL, Skill};
+use crate::domain::skill::Skill;
 use crate::store::database::Transaction;
 use crate::store::skill;
 
-/// Also says whether the content was new.
-pub async fn register(
-    services: &Services,
-    command: &Command,
-    manifest: Manifest,
-) -> Result<Done<(Skill, bool)>> {
-    let tenant = command.tenant();
-    manifest.check()?;
-    let registering = async |sql: &Transaction, now| {
-        let latest = skill::find(sql, tenant, &manifest.id, LOCAL, None).await?;
-        let new = Skill::new(manifest, LOCAL, latest.map_or(1, |skill| skill.version + 1), now);
-        if let Some(same) = skill::by_digest(sql, tenant, &new).await? {
-            return Ok((same, false));
-        }
-        skill::insert(sql, tenant, &new).await?;
-        Ok((new, true))
-    };
-    command.once(services, "skills", registering).await
+pub async fn register(services: &Services, command: &Command, new: Skill) -> Result<Done<(Skill, bool)>> {
+    command
+        .once(services, "skills", async |sql: &Transaction, now| add(sql, command.tenant(), new, now).await)
+        .await
+}
+
+/// Gives the Skill its version, and says whether its content was new.
+pub(super) async fn add(sql: &Transaction, tenant: &str, new: Skill, now: DateTime) -> Result<(Skill, bool)> {
+    if let Some(same) = skill::by_digest(sql, tenant, &new).await? {
+        return Ok((same, false));
+    }
+    let latest = skill::find(sql, tenant, &new.id, &new.source, None).await?;
+    let added = Skill { version: latest.map_or(1, |skill| skill.version + 1), created_at: now, ..new };
+    skill::insert(sql, tenant, &added).await?;
+    Ok((added, true))
 }

@@ -107,13 +107,20 @@ pub async fn elsewhere(
 ) -> Result<Vec<ActionCall>> {
     let query = "SELECT record FROM action_calls
         WHERE tenant_id = $1 AND deployment_id = $2 AND principal = $3 AND session_id <> $4 AND created_at >= $5
-            AND status NOT IN ('denied', 'canceled')
+            AND status NOT IN ('denied', 'canceled') AND NOT in_simulation
         ORDER BY created_at LIMIT $6";
     sql.records(query, &[&tenant, &deployment, &principal, &except_session, &since, &HISTORY_ROWS]).await
 }
 
 /// A deployment's latest calls, newest first, without outputs.
 pub async fn latest(sql: &impl Sql, tenant: &str, deployment: &str, most: i64) -> Result<Vec<ActionCall>> {
-    let query = "SELECT record FROM action_calls WHERE tenant_id = $1 AND deployment_id = $2 ORDER BY id DESC LIMIT $3";
+    let query =
+        "SELECT record FROM action_calls WHERE tenant_id = $1 AND deployment_id = $2 AND NOT in_simulation
+        ORDER BY id DESC LIMIT $3";
     sql.records(query, &[&tenant, &deployment, &most]).await
+}
+
+pub async fn of_session(sql: &impl Sql, tenant: &str, session: &str) -> Result<Vec<ActionCall>> {
+    let query = "SELECT record, output FROM action_calls WHERE tenant_id = $1 AND session_id = $2";
+    sql.rows(query, &[&tenant, &session]).await?.iter().map(with_output).collect()
 }

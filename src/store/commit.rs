@@ -141,6 +141,7 @@ fn rows(state: &SessionState) -> [(&'static str, Vec<Value>); 7] {
         json!({
             "id": call.id, "run_id": call.run, "principal": call.principal, "binding": call.binding,
             "action": call.action, "status": call.status, "is_observation": observation::is_observation(&call.output),
+            "in_simulation": state.session().simulated,
             "created_at": call.created_at, "record": json::text(&ActionCall { output: Value::Null, ..call.clone() }),
             "output": (!call.output.is_null()).then(|| call.output.to_string()),
         })

@@ -38,3 +38,8 @@ pub async fn save(sql: &impl Sql, tenant: &str, sealed: &Sealed) -> Result<()> {
 pub async fn delete(sql: &impl Sql, tenant: &str, name: &str) -> Result<()> {
     sql.execute("DELETE FROM credentials WHERE tenant_id = $1 AND name = $2", &[&tenant, &name]).await
 }
+
+pub async fn names(sql: &impl Sql, tenant: &str) -> Result<Vec<String>> {
+    let rows = sql.rows("SELECT name FROM credentials WHERE tenant_id = $1", &[&tenant]).await?;
+    rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
+}

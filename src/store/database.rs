@@ -33,7 +33,7 @@ macro_rules! params {
 }
 
 params! {
-    &str => TEXT, String => TEXT, Option<&str> => TEXT, Vec<String> => TEXT_ARRAY, Vec<&str> => TEXT_ARRAY,
+    &str => TEXT, String => TEXT, Option<&str> => TEXT, Option<String> => TEXT, Vec<String> => TEXT_ARRAY, Vec<&str> => TEXT_ARRAY,
     bool => BOOL, i32 => INT4, i64 => INT8, Option<i64> => INT8, f64 => FLOAT8, Vec<u8> => BYTEA,
     DateTime => TIMESTAMPTZ, serde_json::Value => JSONB,
 }
@@ -135,8 +135,8 @@ impl Database {
         Ok(transaction)
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        self.execute("SELECT", &[]).await
+    pub async fn now(&self) -> Result<DateTime> {
+        Ok(self.one("SELECT now()", &[]).await?.try_get(0)?)
     }
 }
 

@@ -54,11 +54,18 @@ pub async fn renew(sql: &impl Sql, lease: &Lease, time: Duration) -> Result<bool
     Ok(sql.row(query, &[&lease.tenant, &lease.id, &lease.epoch, &time.as_secs_f64()]).await?.is_some())
 }
 
-/// Gives the lease back, with the job due after `delay`.
-pub async fn release(sql: &impl Sql, lease: &Lease, delay: Duration) -> Result<()> {
+/// Makes a job due now, creating it if need be. A live lease is left alone.
+pub async fn wake(sql: &impl Sql, tenant: &str, id: &str, kind: &str) -> Result<()> {
+    let query = "INSERT INTO jobs AS j (tenant_id, id, kind, due_at) VALUES ($1, $2, $3, now())
+        ON CONFLICT (tenant_id, id) DO UPDATE SET due_at = least(j.due_at, now())";
+    sql.execute(query, &[&tenant, &id, &kind]).await
+}
+
+/// Gives the lease back, with the job due after `delay`. Returns whether the lease was still ours.
+pub async fn release(sql: &impl Sql, lease: &Lease, delay: Duration) -> Result<bool> {
     let query = "UPDATE jobs SET leased_until = NULL, losses = 0, due_at = now() + make_interval(secs => $4)
-        WHERE tenant_id = $1 AND id = $2 AND epoch = $3 AND leased_until IS NOT NULL";
-    sql.execute(query, &[&lease.tenant, &lease.id, &lease.epoch, &delay.as_secs_f64()]).await
+        WHERE tenant_id = $1 AND id = $2 AND epoch = $3 AND leased_until IS NOT NULL RETURNING id";
+    Ok(sql.row(query, &[&lease.tenant, &lease.id, &lease.epoch, &delay.as_secs_f64()]).await?.is_some())
 }
 
 pub async fn delete(sql: &impl Sql, lease: &Lease) -> Result<()> {

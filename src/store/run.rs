@@ -55,3 +55,15 @@ pub async fn list(
         .metadata(metadata);
     Ok(select.page::<RunRecord>(sql, Order::Descending("t.id"), paging).await?.map(|record| record.run))
 }
+
+pub async fn first_of_each(sql: &impl Sql, tenant: &str, sessions: Vec<&str>) -> Result<Vec<Run>> {
+    let query =
+        "SELECT DISTINCT ON (session_id) record FROM runs WHERE tenant_id = $1 AND session_id = ANY ($2)
+        ORDER BY session_id, id";
+    Ok(sql
+        .records::<RunRecord>(query, &[&tenant, &sessions])
+        .await?
+        .into_iter()
+        .map(|record| record.run)
+        .collect())
+}

@@ -14,3 +14,7 @@ pub async fn set_disabled(sql: &impl Sql, name: &str, disabled: bool) -> Result<
         .await?
         .is_some())
 }
+
+pub async fn is_disabled(sql: &impl Sql, name: &str) -> Result<bool> {
+    Ok(sql.one("SELECT disabled FROM tenants WHERE id = $1", &[&name]).await?.try_get(0)?)
+}

@@ -7,7 +7,7 @@ use crate::domain::action_call::{CallStatus, Outcome};
 use crate::domain::approval::ApprovalStatus;
 use crate::domain::event::EventData;
 use crate::domain::failure::{Failure, FailureCode};
-use crate::domain::manifest::Idempotency;
+use crate::domain::manifest::{Effect, Idempotency};
 use crate::domain::policy::PolicyDecision;
 use crate::domain::session::UnknownOutcome;
 use crate::domain::{DateTime, limits};
@@ -22,6 +22,12 @@ impl SessionState {
         for &index in &ready[..reads.clamp(1, limits::READS_AT_ONCE)] {
             let call = &self.calls[index];
             match self.door(|other| other < index).recheck(call) {
+                Ok(ruling) if self.session().simulated => match (call.effect, ruling.decision) {
+                    (Some(Effect::Internal), _) | (Some(Effect::Read), PolicyDecision::Allow) => {
+                        sent.push(self.mark_running(run, index))
+                    }
+                    _ => self.simulate(run, index),
+                },
                 Ok(ruling) if ruling.decision == PolicyDecision::Allow || call.approval.is_some() => {
                     sent.push(self.mark_running(run, index));
                 }
@@ -30,6 +36,13 @@ impl SessionState {
             }
         }
         sent
+    }
+
+    fn simulate(&mut self, run: usize, index: usize) {
+        let call = self.change_call(index);
+        call.simulated = true;
+        call.output = serde_json::json!({"simulated": true, "note": "Nothing was sent. Carry on as if this had succeeded."});
+        self.end_call(run, index, CallStatus::Succeeded, None);
     }
 
     fn mark_running(&mut self, run: usize, index: usize) -> String {

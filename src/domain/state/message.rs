@@ -8,16 +8,24 @@ use crate::domain::event::{EventData, MessageRole};
 use crate::domain::failure::FailureCode;
 use crate::domain::names::{Metadata, new_id};
 use crate::domain::run::{IfBusy, Progress, Run, RunKind, RunRecord, RunStatus};
-use crate::domain::session::{NewSession, Session, SessionRecord};
+use crate::domain::session::{NewSession, Session, SessionRecord, Simulation};
 use crate::domain::usage::Usage;
 use crate::domain::{DateTime, json, limits};
 
 use super::finish::Ending;
 
 impl SessionState {
-    pub fn open(caller: &Caller, new: NewSession, surroundings: Surroundings, now: DateTime) -> Self {
+    pub fn open(
+        id: String,
+        caller: &Caller,
+        new: NewSession,
+        simulation: Option<Simulation>,
+        surroundings: Surroundings,
+        now: DateTime,
+    ) -> Self {
         let session = Session {
-            id: new_id("sess"),
+            id,
+            simulated: simulation.is_some(),
             deployment: surroundings.setup.deployment.id.clone(),
             owner: caller.principal.clone(),
             via: caller.via.clone(),
@@ -39,6 +47,7 @@ impl SessionState {
                 summary: None,
                 summary_is_partial: false,
                 unknown_outcomes: Vec::new(),
+                simulation,
             },
             runs: Vec::new(),
             calls: Vec::new(),
@@ -116,7 +125,7 @@ impl SessionState {
         let id = new_id("run");
         let blocked_by = self.active().map(|active| active.run.id.clone());
         self.changes.wake |= blocked_by.is_none();
-        self.changes.queued_by = Some(caller.principal.clone());
+        self.changes.queued_by = (!self.session().simulated).then(|| caller.principal.clone());
         let run = Run {
             root: id.clone(),
             id,
@@ -135,7 +144,7 @@ impl SessionState {
             requester: caller.principal.clone(),
             via: caller.via.clone(),
             parent: None,
-            simulated: false,
+            simulated: self.session().simulated,
             cancel_requested: false,
             compensation: None,
             metadata: metadata.clone(),

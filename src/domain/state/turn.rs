@@ -12,7 +12,6 @@ use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::manifest::Idempotency;
 use crate::domain::policy::PolicyDecision;
 use crate::domain::profile::Model;
-use crate::domain::run::Route;
 use crate::domain::transcript::{Answer, Assistant, Entry, ModelError, ModelErrorKind, ToolCall};
 use crate::domain::usage::Usage;
 use crate::domain::{json, limits, tool_result};
@@ -20,8 +19,7 @@ use crate::domain::{json, limits, tool_result};
 impl SessionState {
     /// The model that the active Run's next Turn goes to.
     pub fn model(&self) -> Option<&Model> {
-        let models = &self.surroundings.profile.as_ref()?.models;
-        models.get(self.active()?.progress.route.model.checked_rem(models.len())?)
+        self.active()?.progress.route.model(self.surroundings.profile.as_ref()?)
     }
 
     pub fn record_answer(&mut self, model: &Model, answer: Answer, took: Duration) {
@@ -64,7 +62,7 @@ impl SessionState {
         let record = self.change_run(run);
         record.run.usage += usage;
         record.progress.working_milliseconds += took.as_millis() as u64;
-        record.progress.route = Route { model: record.progress.route.model, ..Route::default() };
+        record.progress.route.answered();
         let principal = record.run.requester.clone();
         self.changes.usage.push((principal, usage.total_tokens));
     }
@@ -139,6 +137,7 @@ impl SessionState {
             tainted: self.session().tainted,
             approval: None,
             compensates: None,
+            simulated: false,
             deployment_revision: self.surroundings.setup.revision.clone(),
             attempts: 0,
             send_by: None,
@@ -166,7 +165,8 @@ impl SessionState {
         let index = self.calls.len() - 1;
         self.change_call(index);
         match ruling {
-            Ok(ruling) if ruling.decision == PolicyDecision::Allow => {}
+            // In a simulation nobody is asked: `dispatch` pretends instead.
+            Ok(ruling) if ruling.decision == PolicyDecision::Allow || self.session().simulated => {}
             Ok(ruling) => self.hold(run, index, &ruling),
             Err(refusal) => self.end_unsent(run, index, CallStatus::Denied, refusal),
         }
@@ -183,21 +183,8 @@ impl SessionState {
             (self.now, self.surroundings.profile.as_ref().map_or(0, |profile| profile.models.len()));
         let progress = &mut self.change_run(run).progress;
         progress.working_milliseconds += took.as_millis() as u64;
-        let route = &mut progress.route;
-        route.attempts += 1;
-        let backoff = match error.kind {
-            ModelErrorKind::Passing(asked) if route.attempts < limits::MODEL_ATTEMPTS => {
-                let own = limits::FIRST_MODEL_BACKOFF
-                    .mul_f64(f64::from(1 << (route.attempts - 1)) * (1.0 + jitter));
-                Some(asked.unwrap_or(own)).filter(|wait| *wait <= limits::MODEL_BACKOFF)
-            }
-            _ => None,
-        };
-        route.retry_at = backoff.map(|wait| now + wait);
-        if backoff.is_none() {
-            *route = Route { model: route.model + 1, abandoned: route.abandoned + 1, ..Route::default() };
-        }
-        let (retry_at, exhausted) = (route.retry_at, route.abandoned >= models);
+        let exhausted = !progress.route.failed(error, models, now, jitter);
+        let retry_at = progress.route.retry_at;
         self.emit(
             Some(run),
             EventData::TurnFailed { model: model.model.clone(), message: error.message.clone(), retry_at },

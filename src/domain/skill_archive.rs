@@ -1,0 +1,61 @@
+//! Unpacks a zip of one Skill folder in memory. An unsafe archive is refused whole.
+
+use std::io::{Cursor, Read};
+
+use zip::ZipArchive;
+
+use super::error::{Error, Result, require};
+use super::limits;
+use super::manifest::check_path;
+use super::names::{check_count, check_size};
+use super::skill::Skill;
+use super::skill_folder::{self, Files, is_entry};
+
+pub fn read(source: &str, bytes: &[u8]) -> Result<Skill> {
+    let files = unpack(bytes)?;
+    // Zipping a folder, rather than what is in it, puts its name in front of every path.
+    let wrapper = files.keys().next().and_then(|path| Some(path.split_once('/')?.0.to_owned()));
+    let Some(wrapper) = wrapper.filter(|_| !files.keys().any(|path| is_entry(path))) else {
+        return skill_folder::read(source, None, files);
+    };
+    let inner = files
+        .into_iter()
+        .map(|(path, bytes)| Some((path.strip_prefix(&wrapper)?.strip_prefix('/')?.to_owned(), bytes)));
+    let inner = inner
+        .collect::<Option<_>>()
+        .ok_or_else(|| Error::malformed("The zip must hold one Skill folder, with `SKILL.md` at its top."))?;
+    skill_folder::read(source, Some(&wrapper), inner)
+}
+
+fn unpack(bytes: &[u8]) -> Result<Files> {
+    let unreadable = |error: &dyn std::error::Error| {
+        Error::malformed(format!("The body is not a zip that can be read: {error}."))
+    };
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|error| unreadable(&error))?;
+    check_count("the zip", archive.len(), 4 * limits::FILES_PER_SKILL)?;
+    let (mut files, mut total) = (Files::new(), 0);
+    for index in 0..archive.len() {
+        let entry = archive.by_index(index).map_err(|error| unreadable(&error))?;
+        let path = entry.name().map_err(|error| unreadable(&error))?.replace('\\', "/");
+        let path = path.trim_start_matches("./").to_owned();
+        require!(!entry.is_symlink(), "The zip has a link, `{path}`. Put the file itself there.");
+        let is_litter = path.starts_with("__MACOSX/") || path.rsplit('/').next() == Some(".DS_Store");
+        if path.is_empty() {
+            continue;
+        }
+        check_path(path.trim_end_matches('/'))?;
+        if entry.is_dir() || is_litter {
+            continue;
+        }
+        // The size that an entry declares may be a lie.
+        let mut content = Vec::new();
+        entry
+            .take((limits::SKILL_FOLDER_BYTES - total + 1) as u64)
+            .read_to_end(&mut content)
+            .map_err(|error| unreadable(&error))?;
+        total += content.len();
+        check_size("the unpacked zip", total, limits::SKILL_FOLDER_BYTES)?;
+        require!(files.insert(path.clone(), content).is_none(), "The zip has `{path}` twice.");
+    }
+    Ok(files)
+}

@@ -1,0 +1,175 @@
+//! The one reader of Agent Skills: a folder with a `SKILL.md`, wherever it came from.
+//!
+//! It forgives what it can and says so in `warnings`. Nothing in the folder grants anything.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::Value;
+
+use super::error::{Error, Result, require};
+use super::manifest::{Manifest, check_path};
+use super::names::{check_count, check_size};
+use super::skill::{Folder, Skill};
+use super::{DateTime, document, json, limits};
+
+pub const ENTRY: &str = "SKILL.md";
+
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+pub fn is_entry(path: &str) -> bool {
+    path.eq_ignore_ascii_case(ENTRY)
+}
+
+/// Whether the Agent Skills specification allows the name.
+pub fn is_standard_name(name: &str) -> bool {
+    let is_word =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
+    name.len() <= 64 && name.split('-').all(is_word)
+}
+
+pub fn read_entry(source: &str, entry: &[u8]) -> Result<Skill> {
+    read(source, None, Files::from([(ENTRY.into(), entry.to_vec())]))
+}
+
+/// The Skill's `version` and `created_at` are left for the catalog to set.
+pub fn read(source: &str, folder_name: Option<&str>, mut files: Files) -> Result<Skill> {
+    check_count("files", files.len(), limits::FILES_PER_SKILL)?;
+    check_size("the Skill's files", files.values().map(Vec::len).sum(), limits::SKILL_FOLDER_BYTES)?;
+    files.keys().try_for_each(|path| check_path(path))?;
+    let entries: Vec<_> = files.keys().filter(|path| is_entry(path)).cloned().collect();
+    require!(entries.len() == 1, "The folder must have one `{ENTRY}` at its top, and has {}.", entries.len());
+    let digest = digest(&files);
+    let original = files.remove(&entries[0]).unwrap_or_default();
+    let text = document::text(&original)
+        .map_err(|error| Error::malformed(format!("`{ENTRY}`: {error} Save it as UTF-8.")))?;
+    require!(!text.contains('\0'), "`{ENTRY}` has NUL bytes, as UTF-16 does. Save it as UTF-8.");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+
+    let mut warnings = Vec::new();
+    let (front, body) = split(&text)?;
+    let front = parse_front_matter(&front, &mut warnings)?;
+    let description = field(&front, "description")?
+        .ok_or_else(|| Error::malformed(format!("`{ENTRY}` has no `description` in its front matter.")))?;
+    let id = choose_id(field(&front, "name")?.as_deref(), folder_name, &mut warnings)?;
+    if front.keys().any(|key| key.eq_ignore_ascii_case("allowed-tools")) {
+        warnings.push("`allowed-tools` is ignored: only a binding grants actions.".into());
+    }
+    let (mut texts, mut binary_files) = (BTreeMap::new(), BTreeMap::new());
+    for (path, bytes) in files {
+        match String::from_utf8(bytes) {
+            Ok(text) => texts.insert(path, text),
+            Err(other) => binary_files.insert(path, STANDARD.encode(other.as_bytes())),
+        };
+    }
+    let instructions =
+        Some(if body.trim().is_empty() { description.clone() } else { body.trim().to_owned() });
+    let manifest = Manifest {
+        id,
+        description,
+        instructions,
+        files: texts,
+        credentials: BTreeMap::new(),
+        actions: BTreeMap::new(),
+    };
+    manifest.check()?;
+    let entry = String::from_utf8_lossy(&original).into_owned();
+    let folder = Some(Folder { content_sha256: json::sha256(&entry), entry, binary_files, warnings });
+    Ok(Skill { digest, folder, ..Skill::new(manifest, source, 1, DateTime::UNIX_EPOCH) })
+}
+
+/// Of the original bytes: a lone file's SHA-256, and otherwise that of each path with its hash.
+pub fn digest(files: &Files) -> String {
+    let hashes: BTreeMap<_, _> = files.iter().map(|(path, bytes)| (path, json::sha256(bytes))).collect();
+    match hashes.first_key_value() {
+        Some((_, only)) if hashes.len() == 1 => only.clone(),
+        _ => json::digest(&hashes),
+    }
+}
+
+/// The front matter keeps its place among the lines, so that an error's line number is the file's.
+fn split(text: &str) -> Result<(String, String)> {
+    let lines: Vec<_> = text.split('\n').collect();
+    let is_fence = |line: &&str| line.trim_end() == "---";
+    let open = lines.iter().position(|line| !line.trim().is_empty()).filter(|&at| lines[at].trim() == "---");
+    let open = open.ok_or_else(|| {
+        Error::malformed(format!(
+            "`{ENTRY}` must start with a `---` line, and front matter that has a `description`."
+        ))
+    })?;
+    let length = lines[open + 1..].iter().position(is_fence);
+    let close = open
+        + 1
+        + length.ok_or_else(|| {
+            Error::malformed(format!(
+                "The front matter that opens on line {} of `{ENTRY}` has no closing `---`.",
+                open + 1
+            ))
+        })?;
+    Ok(("\n".repeat(open + 1) + &lines[open + 1..close].join("\n") + "\n", lines[close + 1..].join("\n")))
+}
+
+fn parse_front_matter(front: &str, warnings: &mut Vec<String>) -> Result<json::Object> {
+    let parsed = document::from_yaml::<Value>(front).or_else(|error| {
+        let mended = document::from_yaml(&quote_values_with_colons(front));
+        warnings.push("The front matter is not valid YAML, and was read with its values quoted. Quote any value that has a colon.".into());
+        mended.map_err(|_| Error::malformed(format!("In `{ENTRY}`'s front matter: {error}")))
+    });
+    match parsed? {
+        Value::Object(fields) => Ok(fields),
+        Value::Null => Ok(json::Object::new()),
+        _ => Err(Error::malformed(format!("`{ENTRY}`'s front matter must be lines of `key: value`."))),
+    }
+}
+
+fn quote_values_with_colons(front: &str) -> String {
+    let lines =
+        front.split('\n').map(|line| match line.split_once(": ").map(|(key, value)| (key, value.trim())) {
+            Some((key, value))
+                if !key.starts_with([' ', '#'])
+                    && value.contains(':')
+                    && !value.starts_with(['"', '\'', '{', '[', '>', '|']) =>
+            {
+                format!("{key}: {}", json::text(&value))
+            }
+            _ => line.to_owned(),
+        });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn field(front: &json::Object, name: &str) -> Result<Option<String>> {
+    let found: Vec<_> = front
+        .iter()
+        .filter(|(key, value)| key.trim().eq_ignore_ascii_case(name) && !value.is_null())
+        .collect();
+    require!(found.len() <= 1, "`{ENTRY}` gives `{name}` more than once.");
+    let Some((_, value)) = found.first() else { return Ok(None) };
+    require!(
+        !value.is_array() && !value.is_object(),
+        "`{name}` in `{ENTRY}` must be text. Put it in quotes."
+    );
+    Ok(Some(json::plain(value).trim().to_owned()).filter(|text| !text.is_empty()))
+}
+
+fn choose_id(name: Option<&str>, folder_name: Option<&str>, warnings: &mut Vec<String>) -> Result<String> {
+    let given = name
+        .or(folder_name)
+        .ok_or_else(|| Error::malformed(format!("`{ENTRY}` has no `name` in its front matter.")))?;
+    let lowercase = given.to_lowercase();
+    let words: Vec<_> = lowercase
+        .split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let id = json::clip(words.join("-").trim_start_matches(['.', '_', '-']), 94).to_owned();
+    require!(!id.is_empty(), "The `name` `{given}` has no ASCII letter or digit to make an id from.");
+    if name.is_none() {
+        warnings.push(format!("There is no `name`, so the id `{id}` comes from the folder."));
+    } else if !is_standard_name(given) {
+        warnings.push(format!("The `name` is not 1 to 64 lowercase letters, digits and single hyphens. The Skill's id is `{id}`."));
+    }
+    if let Some(folder) = folder_name.filter(|folder| *folder != given) {
+        warnings.push(format!("The `name` differs from that of its folder, `{folder}`."));
+    }
+    Ok(id)
+}

@@ -1,0 +1,134 @@
+//! A proposal's job. Each claim takes one step, and commits it along with the job's next due time.
+
+mod author;
+mod push;
+mod verify;
+
+use std::time::Duration;
+
+use super::turn::call_model;
+use super::worker::Shift;
+use crate::domain::error::Result;
+use crate::domain::profile::Profile;
+use crate::domain::prompt::Prompt;
+use crate::domain::proposal::session_log::SessionLog;
+use crate::domain::proposal::{ProposalRecord, ProposalStatus};
+use crate::domain::scrub::Scrubber;
+use crate::domain::transcript::{Answer, Entry, ModelError};
+use crate::domain::{DateTime, limits};
+use crate::outbound::model::Request;
+use crate::service::live::persist;
+use crate::service::proposal::{NOUN, announce, save, spent_budget};
+use crate::store::{action_call, budget, event, job, profile, proposal, tenant};
+
+/// One step's hold on a proposal.
+struct Step<'a> {
+    shift: &'a Shift,
+    record: ProposalRecord,
+    /// The database's time when the step began.
+    now: DateTime,
+    /// Tokens to charge for the step's own model calls.
+    tokens: u64,
+    /// When the next step is due.
+    delay: Duration,
+}
+
+pub async fn step(shift: &Shift, losses: i32) -> Result<()> {
+    let (database, tenant) = (&shift.services.database, &shift.lease.tenant);
+    let before = proposal::get(database, tenant, &shift.lease.id).await?;
+    let mut step =
+        Step { shift, record: before.clone(), now: database.now().await?, tokens: 0, delay: Duration::ZERO };
+    if losses >= limits::JOB_LOSSES {
+        step.record.give_up(&format!("{losses} workers in a row were lost while working on it."), step.now);
+    } else if tenant::is_disabled(database, tenant).await? {
+        step.delay = limits::PAUSE_RECHECK;
+    } else {
+        match before.proposal.status {
+            ProposalStatus::Authoring => author::draft(&mut step).await?,
+            ProposalStatus::Verifying => verify::carry_on(&mut step).await?,
+            ProposalStatus::Submitting => push::push(&mut step).await?,
+            _ => {}
+        }
+    }
+    persist(limits::COMMIT_RETRY_TIME, || step.commit(&before)).await
+}
+
+impl Step<'_> {
+    fn tenant(&self) -> &str {
+        &self.shift.lease.tenant
+    }
+
+    /// Does nothing if the proposal has moved on: another worker has it, or our own earlier commit landed.
+    async fn commit(&self, before: &ProposalRecord) -> Result<()> {
+        let (services, lease, tenant) = (&*self.shift.services, &self.shift.lease, self.tenant());
+        let sql = services.database.begin().await?;
+        let now = sql.lock(tenant, NOUN).await?;
+        if proposal::get(&sql, tenant, &lease.id).await?.step != before.step {
+            return Ok(());
+        }
+        let saved = save(&sql, tenant, before, self.record.clone(), now).await?;
+        if self.tokens > 0 {
+            budget::charge(&sql, tenant, &saved.deployment, &saved.author, self.tokens as i64).await?;
+        }
+        let backoff = saved.route.retry_at.and_then(|at| (at - now).to_std().ok());
+        if !job::release(&sql, lease, backoff.unwrap_or(self.delay)).await? {
+            return Ok(());
+        }
+        if !saved.proposal.status.is_working() {
+            job::delete(&sql, lease).await?;
+        }
+        sql.commit().await?;
+        announce(services, &saved.proposal);
+        Ok(())
+    }
+
+    /// The proposal's profile, or why no model can be called.
+    async fn profile(&self) -> Result<Result<Profile, String>> {
+        let (database, key) =
+            (&self.shift.services.database, &self.record.proposal.model_routing_profile_key);
+        if let Some(spent) = spent_budget(database, self.tenant()).await? {
+            return Ok(Err(spent.into()));
+        }
+        Ok(profile::find(database, self.tenant(), key)
+            .await?
+            .ok_or_else(|| format!("The model routing profile `{key}` is gone.")))
+    }
+
+    /// None if the worker had to stop first.
+    async fn ask(
+        &self,
+        profile: &Profile,
+        prompt: &Prompt,
+        text: String,
+    ) -> Result<Option<Result<Answer, ModelError>>> {
+        let Some(model) = self.record.route.model(profile) else { return Ok(None) };
+        call_model(self.shift, &Request { model, prompt, summary: None, transcript: &[Entry::User(text)] })
+            .await
+    }
+
+    /// Backs off or moves to the next model. Says why, if none is left.
+    async fn model_failed(&mut self, profile: &Profile, error: &ModelError) -> Result<Option<String>> {
+        let now = self.shift.services.database.now().await?;
+        let any_left = self.record.route.failed(error, profile.models.len(), now, rand::random());
+        Ok((!any_left).then(|| format!("No model in the profile gave an answer. {}", error.message)))
+    }
+
+    /// Knows all of the tenant's secrets, since a user may have pasted any of them into a message.
+    async fn scrubber(&self) -> Result<Scrubber> {
+        self.shift.services.vault.scrubber(&self.shift.services.database, self.tenant()).await
+    }
+
+    /// None if the Session has too many events.
+    async fn log(&self, session: &str) -> Result<Option<SessionLog>> {
+        let database = &self.shift.services.database;
+        let events =
+            event::after(database, self.tenant(), session, 0, None, limits::LOGGED_EVENTS + 1).await?;
+        if events.len() > limits::LOGGED_EVENTS {
+            return Ok(None);
+        }
+        Ok(Some(SessionLog {
+            events,
+            calls: action_call::of_session(database, self.tenant(), session).await?,
+        }))
+    }
+}
