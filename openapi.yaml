@@ -18,6 +18,8 @@ tags:
 - name: action-calls
 - name: sessions
 - name: skills
+- name: skill-sources
+- name: skill-proposals
 - name: agents
 - name: deployments
 - name: bindings
@@ -1147,6 +1149,7 @@ paths:
     post:
       summary: Register a Skill
       description: |-
+        Send a manifest as JSON or YAML, a `SKILL.md` as `text/markdown`, or a zip of its folder.
         New content under an id is its next version. Registering grants nothing.
 
         Roles: `admin`.
@@ -1159,6 +1162,12 @@ paths:
           application/yaml:
             schema:
               $ref: "#/components/schemas/Manifest"
+          application/zip:
+            schema:
+              $ref: "#/components/schemas/Zip"
+          text/markdown:
+            schema:
+              type: string
         required: true
       responses:
         "200":
@@ -1372,6 +1381,807 @@ paths:
       x-capability: skills
       x-roles:
       - viewer
+  /v1/skill-sources:
+    post:
+      summary: Add a Skill source
+      description: |-
+        A git repository with a folder for each Skill. A worker syncs it at once, and every five minutes.
+
+        Roles: `admin`.
+      operationId: create_skill_source
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewSkillSource"
+        required: true
+      responses:
+        "201":
+          description: The source.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SkillSource"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - skill-sources
+      x-capability: skill-sources
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+    get:
+      summary: List Skill sources
+      operationId: list_skill_sources
+      parameters:
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Sources, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_SkillSource"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List Skill sources.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - skill-sources
+      x-capability: skill-sources
+      x-roles:
+      - viewer
+  "/v1/skill-sources/{id}":
+    get:
+      summary: Read a Skill source
+      operationId: get_skill_source
+      parameters:
+      - name: id
+        in: path
+        description: The source's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The source.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SkillSource"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a Skill source.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - skill-sources
+      x-capability: skill-sources
+      x-roles:
+      - viewer
+    put:
+      summary: Change where a Skill source is
+      operationId: update_skill_source
+      parameters:
+      - name: id
+        in: path
+        description: The source's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveSkillSource"
+        required: true
+      responses:
+        "200":
+          description: The source.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SkillSource"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Change where a Skill source is.
+
+        Roles: `admin`.
+      tags:
+      - skill-sources
+      x-capability: skill-sources
+      x-roles: []
+    delete:
+      summary: Delete a Skill source
+      description: |-
+        Its Skills stay in the catalog.
+
+        Roles: `admin`.
+      operationId: delete_skill_source
+      parameters:
+      - name: id
+        in: path
+        description: The source's id or name.
+        required: true
+        schema:
+          type: string
+      - name: expected_version
+        in: query
+        description: Refuses the request unless the record is at this version.
+        required: false
+        schema:
+          type: integer
+          format: int32
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "204":
+          description: Deleted.
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - skill-sources
+      x-capability: skill-sources
+      x-roles: []
+  "/v1/skill-sources/{id}/sync":
+    post:
+      summary: Sync a Skill source now
+      description: |-
+        Brings its Skills into the catalog, and records the adoption of proposals found there. It binds nothing.
+
+        Roles: `admin`.
+      operationId: sync_skill_source
+      parameters:
+      - name: id
+        in: path
+        description: The source's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The source, with what the sync found.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SkillSource"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/SourceUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - skill-sources
+      x-capability: skill-sources
+      x-roles: []
+  /v1/skill-proposals:
+    post:
+      summary: Author a Skill proposal
+      description: |-
+        A model reads the logs of the source Sessions, and writes a single-file Agent Skill with the task
+        and rubric that will verify it. Once drafted, these never change.
+
+        Roles: `admin`.
+      operationId: author_skill_proposal
+      parameters:
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer while the proposal is `authoring`, `verifying` or
+          `submitting`.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewSkillProposal"
+        required: true
+      responses:
+        "201":
+          description: The proposal, in `authoring` unless a wait saw it further.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SkillProposal"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/NoEligibleModel"
+        "429":
+          $ref: "#/components/responses/BudgetExceeded"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - skill-proposals
+      x-capability: skill-proposals
+      x-roles: []
+    get:
+      summary: List Skill proposals
+      operationId: list_skill_proposals
+      parameters:
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - authoring
+          - drafted
+          - authoring_failed
+          - verifying
+          - verified
+          - verification_failed
+          - submitting
+          - submitted
+          - discarded
+      - name: agent
+        in: query
+        description: An Agent's id or name.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Proposals, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_SkillProposal"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List Skill proposals.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - skill-proposals
+      x-capability: skill-proposals
+      x-roles:
+      - viewer
+  "/v1/skill-proposals/{id}":
+    get:
+      summary: Read a Skill proposal
+      operationId: get_skill_proposal
+      parameters:
+      - name: id
+        in: path
+        description: The proposal's id.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer while the proposal is `authoring`, `verifying` or
+          `submitting`.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The proposal.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SkillProposal"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a Skill proposal.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - skill-proposals
+      x-capability: skill-proposals
+      x-roles:
+      - viewer
+  "/v1/skill-proposals/{id}/SKILL.md":
+    get:
+      summary: Fetch a proposal's SKILL.md
+      operationId: get_skill_proposal_entry
+      parameters:
+      - name: id
+        in: path
+        description: The proposal's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The file.
+          content:
+            text/markdown:
+              schema:
+                type: string
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/StateConflict"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Fetch a proposal's SKILL.md.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - skill-proposals
+      x-capability: skill-proposals
+      x-roles:
+      - viewer
+  "/v1/skill-proposals/{id}/notes":
+    get:
+      summary: List a proposal's notes
+      description: |-
+        Each change of status with its reason, such as why authoring failed or a push did not go through.
+
+        Roles: `admin`, `viewer`.
+      operationId: list_skill_proposal_notes
+      parameters:
+      - name: id
+        in: path
+        description: The proposal's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Notes, oldest first, on one page.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_SkillProposalNote"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - skill-proposals
+      x-capability: skill-proposals
+      x-roles:
+      - viewer
+  "/v1/skill-proposals/{id}/verify":
+    post:
+      summary: Verify a Skill proposal
+      description: |-
+        Runs the Agent on the task in pairs of simulated Sessions, with the Skill and without, and has
+        each graded blind. The trials of every attempt count. At most 8 times.
+
+        Roles: `admin`.
+      operationId: verify_skill_proposal
+      parameters:
+      - name: id
+        in: path
+        description: The proposal's id.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer while the proposal is `authoring`, `verifying` or
+          `submitting`.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/NewVerification"
+              - type: "null"
+      responses:
+        "200":
+          description: The proposal.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SkillProposal"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/NoEligibleModel"
+        "429":
+          $ref: "#/components/responses/BudgetExceeded"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - skill-proposals
+      x-capability: skill-proposals
+      x-roles: []
+  "/v1/skill-proposals/{id}/trials":
+    get:
+      summary: Read a proposal's trials
+      operationId: get_skill_proposal_trials
+      parameters:
+      - name: id
+        in: path
+        description: The proposal's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The results of all its verifications.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/TrialReport"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a proposal's trials.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - skill-proposals
+      x-capability: skill-proposals
+      x-roles:
+      - viewer
+  "/v1/skill-proposals/{id}/submit":
+    post:
+      summary: Submit a verified proposal
+      description: |-
+        Records the commit, then pushes it as a new branch. It is refused if the Skill has changed on the
+        base branch since the proposal was verified.
+
+        Roles: `admin`.
+      operationId: submit_skill_proposal
+      parameters:
+      - name: id
+        in: path
+        description: The proposal's id.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer while the proposal is `authoring`, `verifying` or
+          `submitting`.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewSubmission"
+        required: true
+      responses:
+        "200":
+          description: The proposal.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SkillProposal"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/SourceUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - skill-proposals
+      x-capability: skill-proposals
+      x-roles: []
+  "/v1/skill-proposals/{id}/discard":
+    post:
+      summary: Discard a Skill proposal
+      operationId: discard_skill_proposal
+      parameters:
+      - name: id
+        in: path
+        description: The proposal's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The proposal.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SkillProposal"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Discard a Skill proposal.
+
+        Roles: `admin`.
+      tags:
+      - skill-proposals
+      x-capability: skill-proposals
+      x-roles: []
   /v1/agents:
     post:
       summary: Create an Agent
@@ -3154,6 +3964,19 @@ components:
         minLength: 1
         maxLength: 255
   responses:
+    BudgetExceeded:
+      description: "`budget.exceeded`: A token budget is spent. Raise it, or wait for its next period."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            budget.exceeded:
+              value:
+                error:
+                  type: budget.exceeded
+                  message: A token budget is spent. Raise it, or wait for its next period.
+                  more: http://127.0.0.1:8080/docs/errors#budget-exceeded
     BudgetExceededOrRateLimited:
       description: |-
         `budget.exceeded`: A token budget is spent. Raise it, or wait for its next period.
@@ -3414,6 +4237,34 @@ components:
                   type: rate.limited
                   message: Too many requests. Retry after the time in the Retry-After header.
                   more: http://127.0.0.1:8080/docs/errors#rate-limited
+    SourceUnavailable:
+      description: "`source.unavailable`: The git repository of a Skill source could not be read. The message says what it answered."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            source.unavailable:
+              value:
+                error:
+                  type: source.unavailable
+                  message: >-
+                    The git repository of a Skill source could not be read. The message says what
+                    it answered.
+                  more: http://127.0.0.1:8080/docs/errors#source-unavailable
+    StateConflict:
+      description: "`validation.state_conflict`: The record's present state rules the request out. The message gives that state."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.state_conflict:
+              value:
+                error:
+                  type: validation.state_conflict
+                  message: The record's present state rules the request out. The message gives that state.
+                  more: http://127.0.0.1:8080/docs/errors#validation-state-conflict
     TooLarge:
       description: "`validation.too_large`: The request passes a size limit. The message gives the limit."
       content:
@@ -3538,6 +4389,7 @@ components:
       - idempotency
       - arguments
       - tainted
+      - simulated
       - attempts
       - created_at
       - updated_at
@@ -3622,6 +4474,11 @@ components:
           - string
           - "null"
           description: The call that this one undoes.
+        simulated:
+          type: boolean
+          description: >-
+            True if it was never sent, and only said to have succeeded, in a verification
+            trial.
         attempts:
           type: integer
           format: int32
@@ -3715,6 +4572,21 @@ components:
       - canceled
       - compensating
       - compensated
+    Adoption:
+      type: object
+      required:
+      - skill_id
+      - skill_version
+      - observed_at
+      properties:
+        skill_id:
+          type: string
+        skill_version:
+          type: integer
+          format: int32
+        observed_at:
+          type: string
+          format: date-time
     Agent:
       type: object
       required:
@@ -3918,6 +4790,13 @@ components:
         expires_at:
           type: string
           format: date-time
+    AuthoringError:
+      type: string
+      enum:
+      - input_session_unavailable
+      - input_sessions_too_large
+      - authoring_failed
+      - internal
     Binding:
       type: object
       required:
@@ -5756,6 +6635,130 @@ components:
       - deployment: support-prod
         context:
           customer_id: "42"
+    NewSkillProposal:
+      type: object
+      required:
+      - source_session_ids
+      - model_routing_profile_key
+      properties:
+        source_session_ids:
+          type: array
+          items:
+            type: string
+          description: Distinct Sessions of one Agent.
+          maxItems: 8
+          minItems: 1
+        model_routing_profile_key:
+          type: string
+          description: The profile that authors the Skill, and later grades its trials.
+          pattern: ^[a-z0-9](?:[a-z0-9._-]{0,93})$
+        instructions:
+          type:
+          - string
+          - "null"
+          description: What the Skill should be about.
+          maxLength: 4096
+          minLength: 1
+        skill_name:
+          type:
+          - string
+          - "null"
+          description: Left out, the model chooses.
+          pattern: ^[a-z0-9](?:[a-z0-9._-]{0,93})$
+      additionalProperties: false
+      examples:
+      - source_session_ids:
+        - sess_0193f5a2c4d87b319e6a0c5d2f4b8a17
+        model_routing_profile_key: default
+        instructions: Capture how we handle damaged goods.
+        skill_name: damaged-goods
+    NewSkillSource:
+      type: object
+      required:
+      - name
+      - url
+      properties:
+        name:
+          type: string
+        url:
+          type: string
+          description: The repository's HTTP(S) clone URL.
+        branch:
+          type:
+          - string
+          - "null"
+          description: The default is `main`.
+        path:
+          type:
+          - string
+          - "null"
+          description: The folder that holds the Skills' folders. The default is the root.
+        credential:
+          type:
+          - string
+          - "null"
+          description: A `token` or `basic` credential that lists the repository's origin.
+      additionalProperties: false
+      examples:
+      - name: team
+        url: https://git.example.com/acme/skills.git
+        branch: main
+        path: skills
+    NewSubmission:
+      type: object
+      required:
+      - skill_source
+      properties:
+        skill_source:
+          type: string
+          description: A Skill source's id or name.
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - skill_source: team
+    NewVerification:
+      type: object
+      properties:
+        deployment:
+          type:
+          - string
+          - "null"
+          description: >-
+            A deployment of the proposal's Agent. The default is that of the first source
+            Session.
+        trials:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: Pairs of Sessions for each task. The default is 3.
+          maximum: 10
+          minimum: 1
+        tasks:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/VerificationTask"
+          description: Tasks that the author has not seen, to use in place of its own.
+          maxItems: 8
+          minItems: 1
+        require_benefit:
+          type: boolean
+          description: Whether the Skill must beat the baseline, not just match it.
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - trials: 3
+        require_benefit: true
     NotUndone:
       type: object
       required:
@@ -5793,6 +6796,7 @@ components:
             - idempotency
             - arguments
             - tainted
+            - simulated
             - attempts
             - created_at
             - updated_at
@@ -5877,6 +6881,11 @@ components:
                 - string
                 - "null"
                 description: The call that this one undoes.
+              simulated:
+                type: boolean
+                description: >-
+                  True if it was never sent, and only said to have succeeded, in a verification
+                  trial.
               attempts:
                 type: integer
                 format: int32
@@ -6517,6 +7526,7 @@ components:
             - context
             - metadata
             - tainted
+            - simulated
             - usage
             - last_seq
             - created_at
@@ -6551,6 +7561,9 @@ components:
                 - string
                 - "null"
                 description: The action call that tainted it.
+              simulated:
+                type: boolean
+                description: "True for a verification trial: reads that policy allows are sent, and nothing else is."
               usage:
                 $ref: "#/components/schemas/Usage"
               last_seq:
@@ -6599,7 +7612,7 @@ components:
                 format: int32
               digest:
                 type: string
-                description: SHA-256 of the manifest's content.
+                description: SHA-256 of the manifest's content, or of a folder's original bytes.
               description:
                 type: string
               instructions:
@@ -6624,9 +7637,188 @@ components:
                   $ref: "#/components/schemas/Action"
                 propertyNames:
                   type: string
+              folder:
+                oneOf:
+                - $ref: "#/components/schemas/SkillFolder"
+                  description: Set if it was read from a `SKILL.md` folder.
+                - type: "null"
               created_at:
                 type: string
                 format: date-time
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_SkillProposal:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - status
+            - source_session_ids
+            - agent
+            - model_routing_profile_key
+            - instructions
+            - skill
+            - verification_material
+            - verifications
+            - submission
+            - adoption
+            - error
+            - usage
+            - created_at
+            - updated_at
+            - version
+            properties:
+              id:
+                type: string
+              status:
+                $ref: "#/components/schemas/ProposalStatus"
+              source_session_ids:
+                type: array
+                items:
+                  type: string
+              agent:
+                type: string
+              model_routing_profile_key:
+                type: string
+              instructions:
+                type:
+                - string
+                - "null"
+              skill:
+                oneOf:
+                - $ref: "#/components/schemas/ProposedSkill"
+                - type: "null"
+              verification_material:
+                oneOf:
+                - $ref: "#/components/schemas/VerificationTask"
+                - type: "null"
+              verifications:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Verification"
+              submission:
+                oneOf:
+                - $ref: "#/components/schemas/Submission"
+                - type: "null"
+              adoption:
+                oneOf:
+                - $ref: "#/components/schemas/Adoption"
+                - type: "null"
+              error:
+                oneOf:
+                - $ref: "#/components/schemas/AuthoringError"
+                - type: "null"
+              usage:
+                $ref: "#/components/schemas/Usage"
+                description: What authoring used. Each verification has its own `cost_tokens`.
+              created_at:
+                type: string
+                format: date-time
+              updated_at:
+                type: string
+                format: date-time
+              version:
+                type: integer
+                format: int32
+              submission_attempt:
+                oneOf:
+                - $ref: "#/components/schemas/SubmissionAttempt"
+                - type: "null"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_SkillProposalNote:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            description: One change of status, and why.
+            required:
+            - status
+            - message
+            - created_at
+            properties:
+              status:
+                $ref: "#/components/schemas/ProposalStatus"
+              principal:
+                type:
+                - string
+                - "null"
+                description: Null for the work of a job.
+              message:
+                type: string
+              created_at:
+                type: string
+                format: date-time
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_SkillSource:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            allOf:
+            - $ref: "#/components/schemas/Repository"
+            - type: object
+              required:
+              - id
+              - name
+              - source
+              - created_at
+              - updated_at
+              - version
+              properties:
+                id:
+                  type: string
+                name:
+                  type: string
+                source:
+                  type: string
+                  description: "The `source` of its Skills in the catalog: `git:` and the name."
+                last_sync:
+                  oneOf:
+                  - $ref: "#/components/schemas/SourceSync"
+                    description: The last sync that succeeded.
+                  - type: "null"
+                sync_error:
+                  type:
+                  - string
+                  - "null"
+                  description: Why the latest sync failed, if it did.
+                created_at:
+                  type: string
+                  format: date-time
+                updated_at:
+                  type: string
+                  format: date-time
+                version:
+                  type: integer
+                  format: int32
+                  description: Counts changes to its settings, not syncs.
         next_cursor:
           type:
           - string
@@ -6664,6 +7856,38 @@ components:
           items:
             $ref: "#/components/schemas/ChangedDecision"
           description: The calls that the draft decides differently, newest first.
+    ProposalStatus:
+      type: string
+      enum:
+      - authoring
+      - drafted
+      - authoring_failed
+      - verifying
+      - verified
+      - verification_failed
+      - submitting
+      - submitted
+      - discarded
+    ProposedSkill:
+      type: object
+      required:
+      - name
+      - description
+      - kind
+      - entry
+      - content_sha256
+      properties:
+        name:
+          type: string
+        description:
+          type: string
+        kind:
+          $ref: "#/components/schemas/SkillKind"
+        entry:
+          type: string
+          description: The text of `SKILL.md`.
+        content_sha256:
+          type: string
     Provider:
       type: string
       enum:
@@ -6671,6 +7895,24 @@ components:
       - openai_responses
       - openai_chat
       - gemini
+    Repository:
+      type: object
+      required:
+      - url
+      - branch
+      - path
+      properties:
+        url:
+          type: string
+        branch:
+          type: string
+        path:
+          type: string
+          description: The folder that holds the Skills' folders. Empty for the repository's root.
+        credential:
+          type:
+          - string
+          - "null"
     Role:
       type: string
       enum:
@@ -7075,6 +8317,36 @@ components:
         - provider: openai_chat
           model: local
           base_url: http://127.0.0.1:9000/v1
+    SaveSkillSource:
+      type: object
+      description: Replaces where the source is. Its name cannot change.
+      required:
+      - url
+      properties:
+        url:
+          type: string
+        branch:
+          type:
+          - string
+          - "null"
+        path:
+          type:
+          - string
+          - "null"
+        credential:
+          type:
+          - string
+          - "null"
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - url: https://git.example.com/acme/skills.git
+        branch: trunk
+        expected_version: 1
     Session:
       type: object
       required:
@@ -7084,6 +8356,7 @@ components:
       - context
       - metadata
       - tainted
+      - simulated
       - usage
       - last_seq
       - created_at
@@ -7118,6 +8391,9 @@ components:
           - string
           - "null"
           description: The action call that tainted it.
+        simulated:
+          type: boolean
+          description: "True for a verification trial: reads that policy allows are sent, and nothing else is."
         usage:
           $ref: "#/components/schemas/Usage"
         last_seq:
@@ -7174,7 +8450,7 @@ components:
           format: int32
         digest:
           type: string
-          description: SHA-256 of the manifest's content.
+          description: SHA-256 of the manifest's content, or of a folder's original bytes.
         description:
           type: string
         instructions:
@@ -7199,6 +8475,11 @@ components:
             $ref: "#/components/schemas/Action"
           propertyNames:
             type: string
+        folder:
+          oneOf:
+          - $ref: "#/components/schemas/SkillFolder"
+            description: Set if it was read from a `SKILL.md` folder.
+          - type: "null"
         created_at:
           type: string
           format: date-time
@@ -7261,6 +8542,133 @@ components:
                 credential: api_key
               body: json
         created_at: "2026-12-25T20:46:04.357160Z"
+    SkillFolder:
+      type: object
+      description: What a `SKILL.md` folder has beyond the Skill that it was read as.
+      required:
+      - entry
+      - content_sha256
+      - binary_files
+      - warnings
+      properties:
+        entry:
+          type: string
+          description: "`SKILL.md`, byte for byte."
+        content_sha256:
+          type: string
+          description: Of `entry`.
+        binary_files:
+          type: object
+          description: Files that are not text, in base64. A model cannot load them.
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        warnings:
+          type: array
+          items:
+            type: string
+          description: What was forgiven or ignored in reading it.
+    SkillKind:
+      type: string
+      enum:
+      - instructional
+    SkillProposal:
+      type: object
+      required:
+      - id
+      - status
+      - source_session_ids
+      - agent
+      - model_routing_profile_key
+      - instructions
+      - skill
+      - verification_material
+      - verifications
+      - submission
+      - adoption
+      - error
+      - usage
+      - created_at
+      - updated_at
+      - version
+      properties:
+        id:
+          type: string
+        status:
+          $ref: "#/components/schemas/ProposalStatus"
+        source_session_ids:
+          type: array
+          items:
+            type: string
+        agent:
+          type: string
+        model_routing_profile_key:
+          type: string
+        instructions:
+          type:
+          - string
+          - "null"
+        skill:
+          oneOf:
+          - $ref: "#/components/schemas/ProposedSkill"
+          - type: "null"
+        verification_material:
+          oneOf:
+          - $ref: "#/components/schemas/VerificationTask"
+          - type: "null"
+        verifications:
+          type: array
+          items:
+            $ref: "#/components/schemas/Verification"
+        submission:
+          oneOf:
+          - $ref: "#/components/schemas/Submission"
+          - type: "null"
+        adoption:
+          oneOf:
+          - $ref: "#/components/schemas/Adoption"
+          - type: "null"
+        error:
+          oneOf:
+          - $ref: "#/components/schemas/AuthoringError"
+          - type: "null"
+        usage:
+          $ref: "#/components/schemas/Usage"
+          description: What authoring used. Each verification has its own `cost_tokens`.
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
+        submission_attempt:
+          oneOf:
+          - $ref: "#/components/schemas/SubmissionAttempt"
+          - type: "null"
+    SkillProposalNote:
+      type: object
+      description: One change of status, and why.
+      required:
+      - status
+      - message
+      - created_at
+      properties:
+        status:
+          $ref: "#/components/schemas/ProposalStatus"
+        principal:
+          type:
+          - string
+          - "null"
+          description: Null for the work of a job.
+        message:
+          type: string
+        created_at:
+          type: string
+          format: date-time
     SkillRef:
       type: object
       required:
@@ -7276,6 +8684,249 @@ components:
           type: integer
           format: int32
       additionalProperties: false
+    SkillSource:
+      allOf:
+      - $ref: "#/components/schemas/Repository"
+      - type: object
+        required:
+        - id
+        - name
+        - source
+        - created_at
+        - updated_at
+        - version
+        properties:
+          id:
+            type: string
+          name:
+            type: string
+          source:
+            type: string
+            description: "The `source` of its Skills in the catalog: `git:` and the name."
+          last_sync:
+            oneOf:
+            - $ref: "#/components/schemas/SourceSync"
+              description: The last sync that succeeded.
+            - type: "null"
+          sync_error:
+            type:
+            - string
+            - "null"
+            description: Why the latest sync failed, if it did.
+          created_at:
+            type: string
+            format: date-time
+          updated_at:
+            type: string
+            format: date-time
+          version:
+            type: integer
+            format: int32
+            description: Counts changes to its settings, not syncs.
+    SkippedFolder:
+      type: object
+      required:
+      - folder
+      - message
+      properties:
+        folder:
+          type: string
+        message:
+          type: string
+    SourceSync:
+      type: object
+      required:
+      - commit_sha
+      - synced_at
+      - skills
+      - skipped
+      properties:
+        commit_sha:
+          type: string
+        synced_at:
+          type: string
+          format: date-time
+        skills:
+          type: array
+          items:
+            $ref: "#/components/schemas/SyncedSkill"
+        skipped:
+          type: array
+          items:
+            $ref: "#/components/schemas/SkippedFolder"
+          description: Folders with a `SKILL.md` that could not be read.
+    Submission:
+      type: object
+      required:
+      - skill_source
+      - branch
+      - commit_sha
+      - submitted_at
+      properties:
+        skill_source:
+          type: string
+        branch:
+          type: string
+        commit_sha:
+          type: string
+        submitted_at:
+          type: string
+          format: date-time
+    SubmissionAttempt:
+      type: object
+      description: Recorded before anything is pushed.
+      required:
+      - source_version
+      - skill_source
+      - acted_as
+      - branch
+      - base_commit_sha
+      - base_content_sha256
+      - expected_base_digest
+      - prepared_commit_sha
+      - started_at
+      properties:
+        source_version:
+          type: integer
+          format: int32
+          description: The proposal's version when this was requested.
+        skill_source:
+          type: string
+        acted_as:
+          type: string
+          description: The principal who submitted it.
+        branch:
+          type: string
+        base_commit_sha:
+          type: string
+        base_content_sha256:
+          type:
+          - string
+          - "null"
+          description: Of the `SKILL.md` that it replaces. Null for a new Skill.
+        expected_base_digest:
+          type:
+          - string
+          - "null"
+          description: >-
+            Of the Skill that the source had when the proposal was verified. Null if it had
+            none.
+        prepared_commit_sha:
+          type: string
+        started_at:
+          type: string
+          format: date-time
+    SyncedSkill:
+      type: object
+      required:
+      - folder
+      - id
+      - version
+      - digest
+      - content_sha256
+      properties:
+        folder:
+          type: string
+        id:
+          type: string
+        version:
+          type: integer
+          format: int32
+        digest:
+          type: string
+        content_sha256:
+          type: string
+          description: Of its `SKILL.md`.
+    Tally:
+      type: object
+      description: Counts over the trials whose two Sessions were both graded.
+      required:
+      - wins
+      - losses
+      - ties
+      - passed_with_skill
+      - loaded_skill
+      properties:
+        wins:
+          type: integer
+          format: int32
+          description: Passed with the Skill only.
+          minimum: 0
+        losses:
+          type: integer
+          format: int32
+          description: Passed in the baseline only.
+          minimum: 0
+        ties:
+          type: integer
+          format: int32
+          minimum: 0
+        passed_with_skill:
+          type: integer
+          format: int32
+          minimum: 0
+        loaded_skill:
+          type: integer
+          format: int32
+          minimum: 0
+    TrialReport:
+      allOf:
+      - $ref: "#/components/schemas/Tally"
+      - type: object
+        required:
+        - tokens
+        - source_sessions_tainted
+        - trials
+        properties:
+          tokens:
+            type: integer
+            format: int64
+            minimum: 0
+          source_sessions_tainted:
+            type: boolean
+            description: >-
+              Whether a source Session had read untrusted content, which may then have shaped
+              the Skill.
+          trials:
+            type: array
+            items:
+              $ref: "#/components/schemas/VerificationTrial"
+            description: Those of every verification, oldest first.
+    TrialSession:
+      type: object
+      required:
+      - session
+      - loaded_skill
+      - tokens
+      - grading_errors
+      properties:
+        session:
+          type: string
+        loaded_skill:
+          type: boolean
+          description: >-
+            Whether the Agent loaded the Skill, or in a baseline the version it would
+            replace.
+        passed:
+          type:
+          - boolean
+          - "null"
+          description: Null until it is graded, and for good if it cannot be.
+        explanation:
+          type:
+          - string
+          - "null"
+          description: The grader's reason, or why there is no grade. Null while it is under way.
+        tokens:
+          type: integer
+          format: int64
+          description: Of its Run and its grading.
+          minimum: 0
+        grading_errors:
+          type: integer
+          format: int32
+          description: Grades that could not be read.
+          minimum: 0
     Usage:
       type: object
       description: >-
@@ -7313,6 +8964,99 @@ components:
           type: integer
           format: int64
           minimum: 0
+    Verdict:
+      type: string
+      enum:
+      - satisfied
+      - not_satisfied
+      - regressed
+      - no_benefit
+      - inconclusive
+    Verification:
+      type: object
+      required:
+      - session
+      - started_at
+      - result
+      - source_version
+      - principal
+      - launched_at
+      properties:
+        session:
+          type: string
+          description: The first trial with the Skill.
+        started_at:
+          type: string
+          format: date-time
+        result:
+          oneOf:
+          - $ref: "#/components/schemas/VerificationResult"
+          - type: "null"
+        source_version:
+          type: integer
+          format: int32
+          description: The proposal's version when this was requested.
+        principal:
+          type: string
+        launched_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: When its Sessions had all been opened.
+    VerificationResult:
+      type: object
+      required:
+      - verdict
+      - explanation
+      - cost_tokens
+      - completed_at
+      properties:
+        verdict:
+          $ref: "#/components/schemas/Verdict"
+        explanation:
+          type: string
+        cost_tokens:
+          type: integer
+          format: int64
+          description: Of all its trials and their grading.
+          minimum: 0
+        completed_at:
+          type: string
+          format: date-time
+    VerificationTask:
+      type: object
+      description: A message to send the Agent, and what a good handling of it looks like.
+      required:
+      - task
+      - rubric
+      properties:
+        task:
+          type: string
+        rubric:
+          type: string
+      additionalProperties: false
+    VerificationTrial:
+      type: object
+      description: One task, run with the Skill and without.
+      required:
+      - verification
+      - task
+      - with_skill
+      - baseline
+      properties:
+        verification:
+          type: integer
+          description: Which verification it belongs to, from 1.
+          minimum: 0
+        task:
+          type: integer
+          description: Which of that verification's tasks it ran, from 0.
+          minimum: 0
+        with_skill:
+          $ref: "#/components/schemas/TrialSession"
+        baseline:
+          $ref: "#/components/schemas/TrialSession"
     Wake:
       type: object
       description: What a waiting Run waits for.
@@ -7330,3 +9074,7 @@ components:
       type: string
       enum:
       - approval
+    Zip:
+      type: string
+      format: binary
+      description: A zip of one `SKILL.md` folder.

@@ -1,6 +1,7 @@
 """Takes a Run with a tool call through Countersign to a real llama.cpp, in each format that it speaks.
 
 The model is tiny, so this proves the wire formats and says nothing about behaviour.
+It then has the model author a Skill proposal from one of those Sessions.
 It needs llama.cpp's `llama-server`, and fetches 270 MB of weights from huggingface.co once:
 
     pip install -r scripts/llama_cpp/requirements.txt
@@ -134,6 +135,23 @@ def check(api: Api, base_url: str, provider: str, stream: bool) -> bool:
     return passed
 
 
+def author(api: Api, base_url: str) -> bool:
+    """So small a model may well write no usable Skill. The job must end in order all the same."""
+    model = {"provider": "openai_chat", "model": "smollm2", "base_url": base_url, "max_output_tokens": 400}
+    model["provider_options"] = {"tool_choice": "required"}
+    api.send("PUT", "/model-routing-profiles/author", {"models": [model]})
+    session = api.send("GET", "/sessions")["data"][0]["id"]
+    request = {"source_session_ids": [session], "model_routing_profile_key": "author", "skill_name": "order-lookup"}
+    proposal = api.send("POST", "/skill-proposals", request)
+    while proposal["status"] == "authoring":
+        proposal = api.send("GET", f"/skill-proposals/{proposal['id']}?wait=120")
+    note = api.send("GET", f"/skill-proposals/{proposal['id']}/notes")["data"][-1]["message"]
+    passed: bool = proposal["error"] in (None, "authoring_failed") and proposal["usage"]["output_tokens"] > 0
+    print(f"{'ok' if passed else 'FAILED'}  authoring: {proposal['status']}, {note}\n    {proposal['usage']}")
+    print(proposal["skill"]["entry"] if proposal["skill"] else "", end="")
+    return passed
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--countersign", default=str(HERE.parents[1] / "target/debug/countersign"))
@@ -147,6 +165,7 @@ def main() -> None:
         api = start_countersign(stack, arguments.countersign, folder)
         add_shop_skill(stack, api)
         outcomes = [check(api, base_url, provider, stream) for provider in PROVIDERS for stream in (False, True)]
+        outcomes.append(author(api, base_url))
     sys.exit(0 if all(outcomes) else 1)
 
 

@@ -74,11 +74,22 @@ async fn operations(api: &Api) -> Vec<Operation> {
 /// One record of each kind, by the path segment that comes before its id.
 async fn records(world: &World) -> Value {
     let run = world.held_refund().await;
+    let source = json!({"name": "theirs", "url": format!("{}/skills.git", world.shop.url)});
+    let source = world.api.post("/v1/skill-sources", source).await.is(201);
+    let draft = json!({"name": "tea", "description": "Brew.", "instructions": "Steep.", "task": "Tea?", "rubric": "Brews."});
+    let author = MockModel::start().await;
+    author.script([Turn::call("submit_skill", draft)]);
+    let models = json!([{"provider": "openai_chat", "model": "mock", "base_url": author.base_url()}]);
+    world.api.put("/v1/model-routing-profiles/author", json!({"models": models})).await.is(201);
+    let proposal = json!({"source_session_ids": [run["session"]], "model_routing_profile_key": "author"});
+    let proposal = world.api.post("/v1/skill-proposals?wait=60", proposal).await.is(201);
     json!({
         "keys": world.api.list("/v1/keys").await[0]["id"],
         "credentials": "payments-key",
         "model-routing-profiles": "default",
         "skills": "payments",
+        "skill-sources": source["id"],
+        "skill-proposals": proposal["id"],
         "agents": world.api.get("/v1/agents/support").await.ok()["id"],
         "versions": "1",
         "deployments": world.deployment,
