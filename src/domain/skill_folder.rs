@@ -49,18 +49,19 @@ pub fn read(source: &str, folder_name: Option<&str>, mut files: Files) -> Result
 
     let mut warnings = Vec::new();
     let (front, body) = split(&text)?;
-    let front = parse_front_matter(&front, &mut warnings)?;
-    let description = field(&front, "description")?
+    let fields = parse_front_matter(&front, &mut warnings)?;
+    let name = field(&front, &fields, "name", &mut warnings)?;
+    let description = field(&front, &fields, "description", &mut warnings)?
         .ok_or_else(|| Error::malformed(format!("`{ENTRY}` has no `description` in its front matter.")))?;
-    let id = choose_id(field(&front, "name")?.as_deref(), folder_name, &mut warnings)?;
-    if front.keys().any(|key| key.eq_ignore_ascii_case("allowed-tools")) {
+    let id = choose_id(name.as_deref(), folder_name, &mut warnings)?;
+    if fields.keys().any(|key| key.eq_ignore_ascii_case("allowed-tools")) {
         warnings.push("`allowed-tools` is ignored: only a binding grants actions.".into());
     }
     let (mut texts, mut binary_files) = (BTreeMap::new(), BTreeMap::new());
     for (path, bytes) in files {
-        match String::from_utf8(bytes) {
-            Ok(text) => texts.insert(path, text),
-            Err(other) => binary_files.insert(path, STANDARD.encode(other.as_bytes())),
+        match str::from_utf8(&bytes) {
+            Ok(text) if !text.contains('\0') => texts.insert(path, text.to_owned()),
+            _ => binary_files.insert(path, STANDARD.encode(bytes)),
         };
     }
     let instructions =
@@ -111,6 +112,15 @@ fn split(text: &str) -> Result<(String, String)> {
 }
 
 fn parse_front_matter(front: &str, warnings: &mut Vec<String>) -> Result<json::Object> {
+    let is_pasted = |line: &str| {
+        line.split_once(':').is_some_and(|(key, value)| !key.starts_with(' ') && value.starts_with('\u{a0}'))
+    };
+    if let Some(at) = front.lines().position(is_pasted) {
+        return Err(Error::malformed(format!(
+            "Line {} has a no-break space after its colon in `{ENTRY}`. Use a plain space.",
+            at + 1
+        )));
+    }
     let parsed = document::from_yaml::<Value>(front).or_else(|error| {
         let mended = document::from_yaml(&quote_values_with_colons(front));
         warnings.push("The front matter is not valid YAML, and was read with its values quoted. Quote any value that has a colon.".into());
@@ -123,23 +133,36 @@ fn parse_front_matter(front: &str, warnings: &mut Vec<String>) -> Result<json::O
     }
 }
 
-fn quote_values_with_colons(front: &str) -> String {
-    let lines =
-        front.split('\n').map(|line| match line.split_once(": ").map(|(key, value)| (key, value.trim())) {
-            Some((key, value))
-                if !key.starts_with([' ', '#'])
-                    && value.contains(':')
-                    && !value.starts_with(['"', '\'', '{', '[', '>', '|']) =>
-            {
-                format!("{key}: {}", json::text(&value))
-            }
-            _ => line.to_owned(),
-        });
-    lines.collect::<Vec<_>>().join("\n")
+/// The key and value of a top-level line whose value is bare text.
+fn unquoted(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.split_once(": ").map(|(key, value)| (key, value.trim()))?;
+    let is_bare = !value.is_empty() && !value.starts_with(['"', '\'', '{', '[', '>', '|', '#']);
+    (is_bare && !key.starts_with([' ', '#'])).then_some((key, value))
 }
 
-fn field(front: &json::Object, name: &str) -> Result<Option<String>> {
-    let found: Vec<_> = front
+fn quote_values_with_colons(front: &str) -> String {
+    let (mut lines, mut mended) = (front.lines().peekable(), String::new());
+    while let Some(line) = lines.next() {
+        let Some((key, first)) = unquoted(line) else {
+            mended += &format!("{line}\n");
+            continue;
+        };
+        let mut value = first.to_owned();
+        while let Some(more) = lines.next_if(|next| next.starts_with(' ')) {
+            value += &format!(" {}", more.trim());
+        }
+        mended += &format!("{key}: {}\n", if value.contains(':') { json::text(&value) } else { value });
+    }
+    mended
+}
+
+fn field(
+    front: &str,
+    fields: &json::Object,
+    name: &str,
+    warnings: &mut Vec<String>,
+) -> Result<Option<String>> {
+    let found: Vec<_> = fields
         .iter()
         .filter(|(key, value)| key.trim().eq_ignore_ascii_case(name) && !value.is_null())
         .collect();
@@ -149,7 +172,22 @@ fn field(front: &json::Object, name: &str) -> Result<Option<String>> {
         !value.is_array() && !value.is_object(),
         "`{name}` in `{ENTRY}` must be text. Put it in quotes."
     );
-    Ok(Some(json::plain(value).trim().to_owned()).filter(|text| !text.is_empty()))
+    let mut text = json::plain(value);
+    if let Some((_, written)) =
+        front.lines().filter_map(unquoted).find(|(key, _)| key.trim().eq_ignore_ascii_case(name))
+    {
+        let before_comment = written.split(" #").next().unwrap_or(written);
+        // YAML would make 7 of `007`.
+        if !value.is_string() {
+            text = before_comment.into();
+        }
+        if before_comment != written && !text.contains(" #") {
+            warnings.push(format!(
+                "`{name}` ends at its `#`, which starts a comment. Quote it to keep the rest."
+            ));
+        }
+    }
+    Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty()))
 }
 
 fn choose_id(name: Option<&str>, folder_name: Option<&str>, warnings: &mut Vec<String>) -> Result<String> {
