@@ -14,7 +14,8 @@ pub async fn push(step: &mut Step<'_>) -> Result<()> {
     let prepared = step.record.proposal.submission_attempt.clone().zip(step.record.push.clone());
     let (attempt, push) = prepared.ok_or_else(|| Error::internal("a submission has no prepared commit"))?;
     let remote = remote(&step.shift.services, step.tenant(), &push.repository).await?;
-    match step.shift.deadline.run_until_cancelled(ensure_branch(&remote, &attempt, &push)).await {
+    let entry = step.record.skill()?.entry.clone();
+    match step.shift.deadline.run_until_cancelled(ensure_branch(&remote, &attempt, &push, &entry)).await {
         Some(Ok(())) => step.record.complete_submission(step.now),
         Some(Err(GitError::Passing(_))) if push.failures + 1 < limits::PUSH_ATTEMPTS => {
             step.delay = limits::FIRST_PUSH_BACKOFF * (1 << push.failures);
@@ -30,6 +31,7 @@ async fn ensure_branch(
     remote: &Remote<'_>,
     attempt: &SubmissionAttempt,
     push: &Push,
+    entry: &str,
 ) -> Result<(), GitError> {
     let (branches, commit) = (remote.branches().await?, &attempt.prepared_commit_sha);
     match branches.tip(&attempt.branch) {
@@ -43,12 +45,16 @@ async fn ensure_branch(
         None => {}
     }
     let base = branches.required_tip(&push.repository.branch)?;
-    // Merged, and its branch deleted, before we heard that the push had worked.
-    if base == commit {
-        return Ok(());
-    }
     if *base != attempt.base_commit_sha {
         let found = remote.fetch(base).await?.skill_folder(push.folder.clone()).await?;
+        // Merged, and its branch deleted, before we heard that the push had worked.
+        if found
+            .iter()
+            .flatten()
+            .any(|(path, bytes)| skill_folder::is_entry(path) && bytes == entry.as_bytes())
+        {
+            return Ok(());
+        }
         check_base(
             &push.folder,
             attempt.expected_base_digest.as_ref(),
