@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::DateTime;
 use super::address::check_base_url;
-use super::error::{Result, require};
+use super::error::{Error, Result, require};
 use super::manifest::check_path;
 use super::names::check_name;
 
@@ -120,5 +120,24 @@ impl Repository {
 impl SkillSource {
     pub fn synced(&self, skill_id: &str) -> Option<&SyncedSkill> {
         self.last_sync.as_ref()?.skills.iter().find(|skill| skill.id == skill_id)
+    }
+
+    /// Where the Skill is, or where it would be added.
+    pub fn folder_for(&self, skill_id: &str) -> Result<String> {
+        if let Some(synced) = self.synced(skill_id) {
+            return Ok(self.repository.folder(&synced.folder));
+        }
+        let folder = self.repository.folder(skill_id);
+        let Some(sync) = &self.last_sync else { return Ok(folder) };
+        let obstacle = if let Some(other) = sync.skills.iter().find(|other| other.folder == skill_id) {
+            format!("holds the Skill `{}`.", other.id)
+        } else if let Some(skipped) = sync.skipped.iter().find(|skipped| skipped.folder == skill_id) {
+            format!("cannot be read. {}", skipped.message)
+        } else {
+            return Ok(folder);
+        };
+        Err(Error::state_conflict(format!(
+            "The folder `{folder}` {obstacle} Mend or move it, then sync the source and verify again."
+        )))
     }
 }

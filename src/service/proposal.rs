@@ -175,7 +175,7 @@ pub async fn submit(
     let repository = &source.repository;
     let remote = skill_source::remote(services, tenant, repository).await?;
     let base = remote.fetch(remote.branches().await?.required_tip(&repository.branch)?).await?;
-    let folder = repository.folder(source.synced(&skill.name).map_or(&skill.name, |synced| &synced.folder));
+    let folder = source.folder_for(&skill.name)?;
     let files = base.skill_folder(folder.clone()).await?;
     let expected_base_digest = seen.plan.as_ref().and_then(|plan| plan.base_digests.get(&source.id));
     check_base(&folder, expected_base_digest, files.as_ref().map(skill_folder::digest).as_ref())?;
