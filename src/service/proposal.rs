@@ -69,6 +69,7 @@ pub async fn author(services: &Services, command: &Command, new: NewProposal) ->
             rejected: None,
             plan: None,
             trials: Vec::new(),
+            task_digests: Vec::new(),
             push: None,
         };
         record.enter(ProposalStatus::Authoring, Some(&caller.principal), "Requested.", now);

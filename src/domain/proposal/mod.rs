@@ -142,6 +142,8 @@ pub struct ProposalRecord {
     pub plan: Option<Plan>,
     /// Those of every verification.
     pub trials: Vec<Trial>,
+    /// Of each verification's tasks, to tell which attempts ran the same ones.
+    pub task_digests: Vec<String>,
     pub push: Option<Push>,
 }
 

@@ -288,6 +288,7 @@ impl ProposalRecord {
             launched_at: None,
         });
         let note = format!("Started {} trials in {}.", self.trials.len() - first, plan.deployment);
+        self.task_digests.push(json::digest(&plan.tasks));
         self.plan = Some(plan);
         self.enter(ProposalStatus::Verifying, Some(principal), &note, now);
         Ok(())
@@ -306,6 +307,17 @@ impl ProposalRecord {
         self.conclude_if_settled(now);
     }
 
+    /// The first verification whose tasks the Skill fails, over all the attempts that ran them.
+    fn unmet_tasks(&self) -> Option<(Verdict, String)> {
+        self.task_digests.iter().zip(1..).find_map(|(digest, number)| {
+            let same_tasks = |trial: &&Trial| self.task_digests[trial.verification - 1] == *digest;
+            let tally = Tally::of(self.trials.iter().filter(same_tasks));
+            let (verdict, meaning) = tally.verdict(false);
+            (tally.graded() > 0 && verdict != Verdict::Satisfied)
+                .then(|| (verdict, format!("The tasks of verification {number} still count. {meaning}")))
+        })
+    }
+
     /// The trials of every attempt count, so trying again cannot wipe out a bad result.
     pub fn conclude_if_settled(&mut self, now: DateTime) {
         let latest = self.latest_trials();
@@ -316,6 +328,9 @@ impl ProposalRecord {
         let all = Tally::of(&self.trials);
         let (verdict, explanation) = if 2 * graded > planned {
             let (verdict, meaning) = all.verdict(self.plan.as_ref().is_some_and(|plan| plan.require_benefit));
+            // Otherwise many trials of an easy task would outvote a hard one.
+            let unmet = self.unmet_tasks().filter(|_| verdict == Verdict::Satisfied);
+            let (verdict, meaning) = unmet.unwrap_or((verdict, meaning.into()));
             let Tally { wins, losses, ties, passed_with_skill, loaded_skill } = all;
             let counts = format!(
                 "loaded {loaded_skill}, passed {passed_with_skill}, wins {wins}, losses {losses}, ties {ties}"
