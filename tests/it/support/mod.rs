@@ -1,8 +1,10 @@
 //! What the tests stand on. Everything here listens on loopback, and ends with the test process.
 
 mod api;
+pub mod git;
 pub mod model;
 mod postgres;
+pub mod proposals;
 pub mod routing;
 mod server;
 mod shop;
