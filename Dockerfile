@@ -1,0 +1,20 @@
+FROM rust:1.95-bookworm AS build
+# aws-lc and libgit2 are compiled from C. The base image has the compiler.
+RUN apt-get update && apt-get install -y --no-install-recommends cmake && rm -rf /var/lib/apt/lists/*
+WORKDIR /source
+COPY . .
+RUN --mount=type=cache,target=/usr/local/cargo/registry \
+    --mount=type=cache,target=/source/target \
+    cargo build --release --locked -p countersign && cp target/release/countersign /countersign
+
+FROM debian:bookworm-slim
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates zlib1g \
+    && rm -rf /var/lib/apt/lists/* \
+    && groupadd --gid 10001 countersign \
+    && useradd --uid 10001 --gid 10001 --no-create-home --home-dir /tmp --shell /usr/sbin/nologin countersign
+COPY --from=build /countersign /usr/local/bin/countersign
+USER 10001:10001
+ENV COUNTERSIGN_LISTEN=0.0.0.0:8080
+EXPOSE 8080
+ENTRYPOINT ["countersign"]
+CMD ["serve"]
