@@ -1123,7 +1123,21 @@ paths:
           content:
             text/event-stream:
               schema:
-                $ref: "#/components/schemas/Event"
+                type: object
+                required:
+                - id
+                - event
+                - data
+                properties:
+                  id:
+                    type: string
+                  event:
+                    type: string
+                  data:
+                    type: string
+                    contentMediaType: application/json
+                    contentSchema:
+                      $ref: "#/components/schemas/Event"
         "400":
           $ref: "#/components/responses/Malformed"
         "401":
@@ -5184,6 +5198,13 @@ components:
     CreatedKey:
       allOf:
       - $ref: "#/components/schemas/Key"
+      - type: object
+        properties:
+          token:
+            type:
+            - string
+            - "null"
+            description: The bearer token. It is shown once, and is null in a replay.
       examples:
       - id: key_01a2aef58c9373a9bb0afb9207afec02
         principal: user:bo
@@ -6781,144 +6802,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - run
-            - session
-            - deployment
-            - deployment_revision
-            - principal
-            - turn
-            - status
-            - binding
-            - action
-            - idempotency
-            - arguments
-            - tainted
-            - simulated
-            - attempts
-            - created_at
-            - updated_at
-            properties:
-              id:
-                type: string
-              run:
-                type: string
-              session:
-                type: string
-              deployment:
-                type: string
-              deployment_revision:
-                type: string
-                description: Identifies the policy and bindings that admitted it.
-              principal:
-                type: string
-                description: The Run's requester.
-              turn:
-                type: integer
-                format: int32
-                description: The Turn that proposed it, from 1.
-                minimum: 0
-              status:
-                $ref: "#/components/schemas/ActionCallStatus"
-              binding:
-                type: string
-              action:
-                type: string
-              skill:
-                oneOf:
-                - $ref: "#/components/schemas/SkillRef"
-                  description: Null if the proposal named no granted action.
-                - type: "null"
-              binding_version:
-                type:
-                - integer
-                - "null"
-                format: int32
-              effect:
-                oneOf:
-                - $ref: "#/components/schemas/Effect"
-                - type: "null"
-              idempotency:
-                $ref: "#/components/schemas/Idempotency"
-              arguments:
-                type: object
-                description: "As admitted: with defaults and fixed arguments."
-              original_arguments:
-                type:
-                - object
-                - "null"
-                description: What was admitted first, if a reviewer then edited it.
-              raw_arguments:
-                type:
-                - string
-                - "null"
-                description: What the model wrote, if that was not a JSON object.
-              digest:
-                type:
-                - string
-                - "null"
-                description: Covers the arguments, the action, the Skill's version and the binding's version.
-              request:
-                oneOf:
-                - $ref: "#/components/schemas/HttpRequest"
-                - type: "null"
-              policy_decision:
-                oneOf:
-                - $ref: "#/components/schemas/PolicyDecision"
-                  description: What policy said. Null if the proposal did not get that far.
-                - type: "null"
-              tainted:
-                type: boolean
-                description: Whether the Session was tainted when the call was proposed.
-              approval:
-                type:
-                - string
-                - "null"
-              compensates:
-                type:
-                - string
-                - "null"
-                description: The call that this one undoes.
-              simulated:
-                type: boolean
-                description: >-
-                  True if it was never sent, and only said to have succeeded, in a verification
-                  trial.
-              attempts:
-                type: integer
-                format: int32
-                description: How many times it was handed to a worker to send.
-                minimum: 0
-              send_by:
-                type:
-                - string
-                - "null"
-                format: date-time
-                description: A worker that has not sent the call by this time never will.
-              settle_after:
-                type:
-                - string
-                - "null"
-                format: date-time
-                description: Until this time, only the worker that sent the call may record its outcome.
-              output: {}
-              warning:
-                type:
-                - string
-                - "null"
-                description: Something to know about a successful call's output, such as that it was cut.
-              error:
-                oneOf:
-                - $ref: "#/components/schemas/Failure"
-                - type: "null"
-              created_at:
-                type: string
-                format: date-time
-              updated_at:
-                type: string
-                format: date-time
+            $ref: "#/components/schemas/ActionCall"
         next_cursor:
           type:
           - string
@@ -6933,36 +6817,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - name
-            - description
-            - instructions
-            - model_routing_profile_key
-            - created_at
-            - updated_at
-            - version
-            properties:
-              id:
-                type: string
-              name:
-                type: string
-              description:
-                type: string
-              instructions:
-                type: string
-              model_routing_profile_key:
-                type: string
-              created_at:
-                type: string
-                format: date-time
-              updated_at:
-                type: string
-                format: date-time
-              version:
-                type: integer
-                format: int32
+            $ref: "#/components/schemas/Agent"
         next_cursor:
           type:
           - string
@@ -6977,84 +6832,7 @@ components:
         data:
           type: array
           items:
-            allOf:
-            - $ref: "#/components/schemas/ApprovalTerms"
-            - type: object
-              required:
-              - id
-              - status
-              - action_call
-              - run
-              - session
-              - deployment
-              - requester
-              - binding
-              - action
-              - arguments
-              - digest
-              - decisions
-              - created_at
-              - updated_at
-              - version
-              properties:
-                id:
-                  type: string
-                status:
-                  $ref: "#/components/schemas/ApprovalStatus"
-                action_call:
-                  type: string
-                run:
-                  type: string
-                session:
-                  type: string
-                deployment:
-                  type: string
-                requester:
-                  type: string
-                binding:
-                  type: string
-                action:
-                  type: string
-                skill:
-                  oneOf:
-                  - $ref: "#/components/schemas/SkillRef"
-                  - type: "null"
-                effect:
-                  oneOf:
-                  - $ref: "#/components/schemas/Effect"
-                  - type: "null"
-                arguments:
-                  type: object
-                  description: Exactly what will be sent.
-                original_arguments:
-                  type:
-                  - object
-                  - "null"
-                  description: What was held first, if a reviewer then edited it.
-                digest:
-                  type: string
-                request:
-                  oneOf:
-                  - $ref: "#/components/schemas/HttpRequest"
-                  - type: "null"
-                tainted_by:
-                  type:
-                  - string
-                  - "null"
-                  description: The call that brought untrusted content into the Session, if one had.
-                decisions:
-                  type: array
-                  items:
-                    $ref: "#/components/schemas/Decision"
-                created_at:
-                  type: string
-                  format: date-time
-                updated_at:
-                  type: string
-                  format: date-time
-                version:
-                  type: integer
-                  format: int32
+            $ref: "#/components/schemas/Approval"
         next_cursor:
           type:
           - string
@@ -7069,55 +6847,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - name
-            - deployment
-            - skill
-            - actions
-            - credentials
-            - config
-            - fixed_arguments
-            - disabled
-            - updated_at
-            - version
-            properties:
-              name:
-                type: string
-              deployment:
-                type: string
-              skill:
-                $ref: "#/components/schemas/SkillRef"
-              actions:
-                type: array
-                items:
-                  type: string
-              credentials:
-                type: object
-                additionalProperties:
-                  type: string
-                propertyNames:
-                  type: string
-              base_url:
-                type:
-                - string
-                - "null"
-              config:
-                type: object
-              fixed_arguments:
-                type: object
-                additionalProperties:
-                  type: string
-                propertyNames:
-                  type: string
-              disabled:
-                type: boolean
-              updated_at:
-                type: string
-                format: date-time
-              version:
-                type: integer
-                format: int32
+            $ref: "#/components/schemas/Binding"
         next_cursor:
           type:
           - string
@@ -7132,38 +6862,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            description: Everything about a credential except its secret.
-            required:
-            - name
-            - kind
-            - label
-            - origins
-            - source
-            - version
-            properties:
-              name:
-                type: string
-              kind:
-                $ref: "#/components/schemas/CredentialKind"
-              label:
-                type: string
-              origins:
-                type: array
-                items:
-                  type: string
-                description: The only origins that the secret is ever sent to.
-              source:
-                $ref: "#/components/schemas/CredentialSource"
-              updated_at:
-                type:
-                - string
-                - "null"
-                format: date-time
-                description: Null for an operator's reference.
-              version:
-                type: integer
-                format: int32
+            $ref: "#/components/schemas/Credential"
         next_cursor:
           type:
           - string
@@ -7178,45 +6877,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - name
-            - agent
-            - agent_version
-            - policy
-            - limits
-            - paused
-            - created_at
-            - updated_at
-            - version
-            properties:
-              id:
-                type: string
-              name:
-                type: string
-              agent:
-                type: string
-              agent_version:
-                type: integer
-                format: int32
-                description: Later versions of the Agent change nothing here until this is moved.
-              policy:
-                $ref: "#/components/schemas/Policy"
-              limits:
-                $ref: "#/components/schemas/DeploymentLimits"
-              paused:
-                type: boolean
-                description: A paused deployment starts no Runs and sends nothing.
-              created_at:
-                type: string
-                format: date-time
-              updated_at:
-                type: string
-                format: date-time
-              version:
-                type: integer
-                format: int32
+            $ref: "#/components/schemas/Deployment"
         next_cursor:
           type:
           - string
@@ -7231,24 +6892,7 @@ components:
         data:
           type: array
           items:
-            allOf:
-            - $ref: "#/components/schemas/EventData"
-            - type: object
-              required:
-              - seq
-              - created_at
-              properties:
-                seq:
-                  type: integer
-                  format: int64
-                  description: Counts from 1 in each Session, without gaps.
-                run:
-                  type:
-                  - string
-                  - "null"
-                created_at:
-                  type: string
-                  format: date-time
+            $ref: "#/components/schemas/Event"
         next_cursor:
           type:
           - string
@@ -7263,55 +6907,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - principal
-            - roles
-            - acts_for
-            - created_at
-            - version
-            properties:
-              id:
-                type: string
-              principal:
-                type: string
-              roles:
-                type: array
-                items:
-                  $ref: "#/components/schemas/Role"
-              label:
-                type:
-                - string
-                - "null"
-              deployments:
-                type:
-                - array
-                - "null"
-                items:
-                  type: string
-                description: The deployments that the key is limited to. Null means all.
-              acts_for:
-                type: array
-                items:
-                  type: string
-                description: Principals that the key may name in `countersign-on-behalf-of`.
-              expires_at:
-                type:
-                - string
-                - "null"
-                format: date-time
-              revoked_at:
-                type:
-                - string
-                - "null"
-                format: date-time
-              created_at:
-                type: string
-                format: date-time
-              version:
-                type: integer
-                format: int32
+            $ref: "#/components/schemas/Key"
         next_cursor:
           type:
           - string
@@ -7326,32 +6922,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            description: What an end user should see of a Session.
-            required:
-            - seq
-            - role
-            - text
-            - interim
-            - created_at
-            properties:
-              seq:
-                type: integer
-                format: int64
-              run:
-                type:
-                - string
-                - "null"
-              role:
-                $ref: "#/components/schemas/MessageRole"
-              text:
-                type: string
-              interim:
-                type: boolean
-                description: True for text that the model wrote on its way to the reply.
-              created_at:
-                type: string
-                format: date-time
+            $ref: "#/components/schemas/Message"
         next_cursor:
           type:
           - string
@@ -7366,26 +6937,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - key
-            - models
-            - updated_at
-            - version
-            properties:
-              key:
-                type: string
-              models:
-                type: array
-                items:
-                  $ref: "#/components/schemas/Model"
-                description: In order of preference.
-              updated_at:
-                type: string
-                format: date-time
-              version:
-                type: integer
-                format: int32
+            $ref: "#/components/schemas/ModelRoutingProfile"
         next_cursor:
           type:
           - string
@@ -7400,110 +6952,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - kind
-            - session
-            - deployment
-            - status
-            - input
-            - usage
-            - turns
-            - requester
-            - root
-            - simulated
-            - cancel_requested
-            - metadata
-            - created_at
-            - updated_at
-            - version
-            properties:
-              id:
-                type: string
-              kind:
-                $ref: "#/components/schemas/RunKind"
-              session:
-                type: string
-              deployment:
-                type: string
-              status:
-                $ref: "#/components/schemas/RunStatus"
-              wake:
-                oneOf:
-                - $ref: "#/components/schemas/Wake"
-                - type: "null"
-              blocked_by:
-                type:
-                - string
-                - "null"
-                description: The Run of the same Session that this one is queued behind.
-              input:
-                type: string
-              reply:
-                type:
-                - string
-                - "null"
-              interim_reply:
-                type:
-                - string
-                - "null"
-                description: The latest text that the model wrote along with its calls.
-              error:
-                oneOf:
-                - $ref: "#/components/schemas/Failure"
-                - type: "null"
-              usage:
-                $ref: "#/components/schemas/Usage"
-              turns:
-                type: integer
-                format: int32
-                minimum: 0
-              requester:
-                type: string
-              via:
-                type:
-                - string
-                - "null"
-                description: The key that acted for the requester, if one did.
-              parent:
-                type:
-                - string
-                - "null"
-              root:
-                type: string
-              simulated:
-                type: boolean
-              cancel_requested:
-                type: boolean
-                description: >-
-                  True from a cancel on. The Run ends once a call in flight has recorded its
-                  outcome.
-              compensation:
-                oneOf:
-                - $ref: "#/components/schemas/CompensationReport"
-                  description: Set on a Run that undoes another.
-                - type: "null"
-              metadata:
-                type: object
-                additionalProperties:
-                  type: string
-                propertyNames:
-                  type: string
-              created_at:
-                type: string
-                format: date-time
-              updated_at:
-                type: string
-                format: date-time
-              ended_at:
-                type:
-                - string
-                - "null"
-                format: date-time
-              version:
-                type: integer
-                format: int32
+            $ref: "#/components/schemas/Run"
         next_cursor:
           type:
           - string
@@ -7518,64 +6967,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - deployment
-            - owner
-            - context
-            - metadata
-            - tainted
-            - simulated
-            - usage
-            - last_seq
-            - created_at
-            - updated_at
-            properties:
-              id:
-                type: string
-              deployment:
-                type: string
-              owner:
-                type: string
-                description: The principal who opened it.
-              via:
-                type:
-                - string
-                - "null"
-                description: The key that acted for the owner, if one did.
-              context:
-                type: object
-                description: Facts that the caller fixed when it opened the Session.
-              metadata:
-                type: object
-                additionalProperties:
-                  type: string
-                propertyNames:
-                  type: string
-              tainted:
-                type: boolean
-                description: Whether the Session has read untrusted content. This never clears.
-              tainted_by:
-                type:
-                - string
-                - "null"
-                description: The action call that tainted it.
-              simulated:
-                type: boolean
-                description: "True for a verification trial: reads that policy allows are sent, and nothing else is."
-              usage:
-                $ref: "#/components/schemas/Usage"
-              last_seq:
-                type: integer
-                format: int64
-                description: The `seq` of its latest event.
-              created_at:
-                type: string
-                format: date-time
-              updated_at:
-                type: string
-                format: date-time
+            $ref: "#/components/schemas/Session"
         next_cursor:
           type:
           - string
@@ -7590,61 +6982,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            description: An immutable catalog entry. Being in the catalog grants nothing.
-            required:
-            - id
-            - source
-            - version
-            - digest
-            - description
-            - files
-            - credentials
-            - actions
-            - created_at
-            properties:
-              id:
-                type: string
-              source:
-                type: string
-              version:
-                type: integer
-                format: int32
-              digest:
-                type: string
-                description: SHA-256 of the manifest's content, or of a folder's original bytes.
-              description:
-                type: string
-              instructions:
-                type:
-                - string
-                - "null"
-              files:
-                type: object
-                additionalProperties:
-                  type: string
-                propertyNames:
-                  type: string
-              credentials:
-                type: object
-                additionalProperties:
-                  $ref: "#/components/schemas/CredentialSlot"
-                propertyNames:
-                  type: string
-              actions:
-                type: object
-                additionalProperties:
-                  $ref: "#/components/schemas/Action"
-                propertyNames:
-                  type: string
-              folder:
-                oneOf:
-                - $ref: "#/components/schemas/SkillFolder"
-                  description: Set if it was read from a `SKILL.md` folder.
-                - type: "null"
-              created_at:
-                type: string
-                format: date-time
+            $ref: "#/components/schemas/Skill"
         next_cursor:
           type:
           - string
@@ -7659,81 +6997,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - status
-            - source_session_ids
-            - agent
-            - model_routing_profile_key
-            - instructions
-            - skill
-            - verification_material
-            - verifications
-            - submission
-            - adoption
-            - error
-            - usage
-            - created_at
-            - updated_at
-            - version
-            properties:
-              id:
-                type: string
-              status:
-                $ref: "#/components/schemas/ProposalStatus"
-              source_session_ids:
-                type: array
-                items:
-                  type: string
-              agent:
-                type: string
-              model_routing_profile_key:
-                type: string
-              instructions:
-                type:
-                - string
-                - "null"
-              skill:
-                oneOf:
-                - $ref: "#/components/schemas/ProposedSkill"
-                - type: "null"
-              verification_material:
-                oneOf:
-                - $ref: "#/components/schemas/VerificationTask"
-                - type: "null"
-              verifications:
-                type: array
-                items:
-                  $ref: "#/components/schemas/Verification"
-              submission:
-                oneOf:
-                - $ref: "#/components/schemas/Submission"
-                - type: "null"
-              adoption:
-                oneOf:
-                - $ref: "#/components/schemas/Adoption"
-                - type: "null"
-              error:
-                oneOf:
-                - $ref: "#/components/schemas/AuthoringError"
-                - type: "null"
-              usage:
-                $ref: "#/components/schemas/Usage"
-                description: What authoring used. Each verification has its own `cost_tokens`.
-              created_at:
-                type: string
-                format: date-time
-              updated_at:
-                type: string
-                format: date-time
-              version:
-                type: integer
-                format: int32
-              submission_attempt:
-                oneOf:
-                - $ref: "#/components/schemas/SubmissionAttempt"
-                - type: "null"
+            $ref: "#/components/schemas/SkillProposal"
         next_cursor:
           type:
           - string
@@ -7748,25 +7012,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            description: One change of status, and why.
-            required:
-            - status
-            - message
-            - created_at
-            properties:
-              status:
-                $ref: "#/components/schemas/ProposalStatus"
-              principal:
-                type:
-                - string
-                - "null"
-                description: Null for the work of a job.
-              message:
-                type: string
-              created_at:
-                type: string
-                format: date-time
+            $ref: "#/components/schemas/SkillProposalNote"
         next_cursor:
           type:
           - string
@@ -7781,44 +7027,7 @@ components:
         data:
           type: array
           items:
-            allOf:
-            - $ref: "#/components/schemas/Repository"
-            - type: object
-              required:
-              - id
-              - name
-              - source
-              - created_at
-              - updated_at
-              - version
-              properties:
-                id:
-                  type: string
-                name:
-                  type: string
-                source:
-                  type: string
-                  description: "The `source` of its Skills in the catalog: `git:` and the name."
-                last_sync:
-                  oneOf:
-                  - $ref: "#/components/schemas/SourceSync"
-                    description: The last sync that succeeded.
-                  - type: "null"
-                sync_error:
-                  type:
-                  - string
-                  - "null"
-                  description: Why the latest sync failed, if it did.
-                created_at:
-                  type: string
-                  format: date-time
-                updated_at:
-                  type: string
-                  format: date-time
-                version:
-                  type: integer
-                  format: int32
-                  description: Counts changes to its settings, not syncs.
+            $ref: "#/components/schemas/SkillSource"
         next_cursor:
           type:
           - string

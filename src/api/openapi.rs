@@ -25,6 +25,7 @@ pub fn document() -> Value {
         }
     }
     let mut schemas = json!(schemas.into_iter().collect::<BTreeMap<_, _>>());
+    name_page_items(&mut schemas);
     let examples: Object =
         serde_json::from_str(include_str!("examples.json")).expect("the examples are JSON");
     for (name, example) in examples {
@@ -51,6 +52,20 @@ pub fn document() -> Value {
             "schemas": schemas,
         },
     })
+}
+
+/// utoipa copies the item's schema into each page, and generators would make a second type of it.
+fn name_page_items(schemas: &mut Value) {
+    let names: Vec<_> = schemas.as_object().into_iter().flat_map(Object::keys).cloned().collect();
+    for page in &names {
+        if let Some(item) = page.strip_prefix("Page_") {
+            let reference = json!({"$ref": format!("#/components/schemas/{item}")});
+            let copy = std::mem::replace(&mut schemas[page]["properties"]["data"]["items"], reference);
+            if schemas.get(item).is_none() {
+                schemas[item] = copy;
+            }
+        }
+    }
 }
 
 fn shared_parameters() -> Value {
@@ -80,6 +95,9 @@ fn describe(operation: &Operation, capability: &str, responses: &mut Object) -> 
     described["tags"] = json!([capability]);
     described["x-capability"] = capability.into();
     described["x-roles"] = json!(operation.access.roles);
+    if let Some(schema) = described.pointer_mut("/responses/200/content/text~1event-stream/schema") {
+        *schema = event_frame(schema.take());
+    }
 
     let shared =
         ["Version", "OnBehalfOf"].into_iter().chain((operation.method == "post").then_some("IdempotencyKey"));
@@ -98,6 +116,19 @@ fn describe(operation: &Operation, capability: &str, responses: &mut Object) -> 
         responses.insert(name, error_response(&kinds));
     }
     described
+}
+
+/// Tools take a stream's schema to describe each server-sent event, not the JSON in its `data`.
+fn event_frame(data: Value) -> Value {
+    json!({
+        "type": "object",
+        "required": ["id", "event", "data"],
+        "properties": {
+            "id": {"type": "string"},
+            "event": {"type": "string"},
+            "data": {"type": "string", "contentMediaType": "application/json", "contentSchema": data},
+        },
+    })
 }
 
 fn can_give(operation: &Operation, kind: ErrorKind) -> bool {

@@ -30,7 +30,6 @@ pub struct CreatedKey {
     #[serde(flatten)]
     pub key: Key,
     /// The bearer token. It is shown once, and is null in a replay.
-    #[serde(skip_deserializing)]
     pub token: Option<String>,
 }
 
