@@ -30,7 +30,14 @@ pub struct CreatedKey {
     #[serde(flatten)]
     pub key: Key,
     /// The bearer token. It is shown once, and is null in a replay.
+    #[serde(default, deserialize_with = "forget")]
     pub token: Option<String>,
+}
+
+/// Keeps the token out of what is stored for a replay. `skip_deserializing` would do that too, but
+/// it also drops the field from the OpenAPI document.
+fn forget<'de, D: serde::Deserializer<'de>>(token: D) -> std::result::Result<Option<String>, D::Error> {
+    serde::de::IgnoredAny::deserialize(token).map(|_| None)
 }
 
 #[derive(Debug, Default, Deserialize, ToSchema)]
