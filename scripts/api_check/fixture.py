@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import threading
 import urllib.error
@@ -97,6 +98,8 @@ def first_line(process: subprocess.Popen[str]) -> str:
 
 @contextmanager
 def installation() -> Iterator[Installation]:
+    # Unwinding stops the servers, which SIGTERM's default action would leave running.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     installed = Installation()
     # Leaving the block closes its standard input, which stops it.
     with installed.start("private-postgres") as postgres:
