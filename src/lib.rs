@@ -1,6 +1,7 @@
 //! Countersign runs AI agents whose actions have real consequences.
 //!
-//! The product's interface is its HTTP API and its command line. Each module below imports only
+//! The product's interface is its HTTP API and its command line; [`serverless`] is for the
+//! Lambda functions. Each module below imports only
 //! from those declared before it.
 
 mod domain;
@@ -19,6 +20,10 @@ mod api;
 
 mod server;
 
+mod settings;
+
 mod cli;
+
+pub mod serverless;
 
 pub use cli::main;

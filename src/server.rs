@@ -1,5 +1,6 @@
 //! Wiring: configuration in, router and worker out.
 
+use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,12 +9,13 @@ use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
 
 use crate::api::{self, ApiState};
 use crate::domain::access::Authorizer;
 use crate::domain::address::Network;
 use crate::domain::credential::Reference;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::Result;
 use crate::domain::limits;
 use crate::engine::Worker;
 use crate::outbound::http::Http;
@@ -22,7 +24,7 @@ use crate::service::Services;
 use crate::service::setups::Setups;
 use crate::skills;
 use crate::store::connection::Target;
-use crate::store::database::{Database, cause};
+use crate::store::database::Database;
 use crate::store::listener;
 use crate::store::signals::Signals;
 
@@ -36,11 +38,37 @@ pub enum ProcessRole {
     Worker,
 }
 
+/// CEL's parser and evaluator recurse, as deep as the limits on expressions allow.
+const STACK_BYTES: usize = 32 * 1024 * 1024;
+const DEFAULT_CONNECTIONS: usize = 10;
+
+/// Sets up logging and a runtime, and runs `main` on it.
+pub fn block_on<T>(main: impl Future<Output = T>) -> std::io::Result<T> {
+    let filter =
+        EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,countersign=info"));
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    logs.with_ansi(std::io::stderr().is_terminal()).try_init().ok();
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
+    let outcome = runtime.block_on(main);
+    // A read of standard input would otherwise hold the exit up.
+    runtime.shutdown_background();
+    Ok(outcome)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Host {
+    Process,
+    /// Runs only during invocations, so it cannot listen for notifications.
+    Function,
+}
+
 pub struct Config {
+    pub host: Host,
     pub database: Target,
     /// A direct connection for LISTEN, where `database` is a pooler.
     pub listen_database: Option<Target>,
-    pub database_connections: usize,
+    pub database_connections: Option<usize>,
     pub master_key: MasterKey,
     pub references: Vec<Reference>,
     pub role: ProcessRole,
@@ -53,9 +81,9 @@ pub struct Config {
 }
 
 pub struct Server {
-    services: Arc<Services>,
-    router: Router,
-    worker: Worker,
+    pub services: Arc<Services>,
+    pub router: Router,
+    pub worker: Worker,
     role: ProcessRole,
     listen_database: Target,
     stopping: CancellationToken,
@@ -64,10 +92,14 @@ pub struct Server {
 impl Server {
     pub fn new(config: Config) -> Result<Self> {
         let services = Arc::new(Services {
-            database: Database::new(&config.database, config.database_connections, config.lease)?,
-            signals: Signals::new(),
+            database: Database::new(
+                &config.database,
+                config.database_connections.unwrap_or(DEFAULT_CONNECTIONS),
+                config.lease,
+            )?,
+            signals: Signals::new(config.host == Host::Process),
             vault: Vault::new(&config.master_key, config.references),
-            http: Http::new(config.network).map_err(|error| Error::internal(cause(&error)))?,
+            http: Http::new(config.network),
             setups: Setups::new(skills::context::skill()),
             authorizer: config.authorizer,
             lease: config.lease,
@@ -104,6 +136,7 @@ impl Server {
                     stop.await;
                     tracing::info!("stopping: finishing calls in flight and handing other work back");
                     self.services.slots.close();
+                    signals.hand_over(true);
                     self.stopping.cancel();
                 }
             )

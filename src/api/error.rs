@@ -67,6 +67,7 @@ impl IntoResponse for Error {
 /// Gives every error the same shape, the framework's own included.
 pub async fn envelope(State(api): State<Api>, request: Request, next: Next) -> Response {
     let host = request.headers().get(header::HOST).cloned();
+    let is_https = request.headers().get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
     let response = next.run(request).await;
     if response.status().as_u16() < 400 {
         return response;
@@ -94,8 +95,13 @@ pub async fn envelope(State(api): State<Api>, request: Request, next: Next) -> R
     }
     parts.headers.remove(header::CONTENT_LENGTH);
     parts.status = status(error.kind);
-    let from_host =
-        || format!("http://{}", host.as_ref().and_then(|host| host.to_str().ok()).unwrap_or("localhost"));
+    let from_host = || {
+        format!(
+            "{}://{}",
+            if is_https { "https" } else { "http" },
+            host.as_ref().and_then(|host| host.to_str().ok()).unwrap_or("localhost")
+        )
+    };
     let base_url = api.public_url.clone().unwrap_or_else(from_host);
     Response::from_parts(parts, json::text(&ErrorResponse::new(error.kind, message, &base_url)).into())
 }

@@ -193,7 +193,7 @@ pub async fn get_session_changes(
 /// Stream a Session's events
 ///
 /// Server-sent events, each with its `seq` as the id and its type as the name. The stream closes
-/// after five minutes: reconnect with `Last-Event-ID` to carry on without a gap.
+/// after five minutes, and on Lambda after each batch: reconnect with `Last-Event-ID` to carry on without a gap.
 #[utoipa::path(
     get, path = "/v1/sessions/{id}/stream",
     params(
@@ -212,7 +212,7 @@ pub async fn stream_session_events(
 ) -> Result<Response> {
     let last_seen =
         headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
-    let deadline = Instant::now() + limits::EVENT_STREAM_TIME;
+    let deadline = wait::host_deadline().unwrap_or_else(|| Instant::now() + limits::EVENT_STREAM_TIME);
     let follower =
         Follower::new(api, caller, headers, id, last_seen.or(after.cursor).as_deref(), deadline).await?;
     // Any error ends the stream. The client reconnects, and gets the error as a status.
@@ -220,9 +220,14 @@ pub async fn stream_session_events(
         let events = follower.next().await.ok().filter(|events| !events.is_empty())?;
         Some((stream::iter(events), follower))
     });
-    let frames = batches.flatten().map(|event| {
+    // Where nothing reaches the client until the answer is whole, events must not wait for more.
+    let most_batches = wait::host_deadline().map_or(usize::MAX, |_| 1);
+    let frames = batches.take(most_batches).flatten().map(|event| {
         let record = serde_json::json!(event);
         sse::Event::default().id(event.seq.to_string()).event(json::plain(&record["type"])).json_data(record)
     });
-    Ok(Sse::new(frames).keep_alive(KeepAlive::default()).into_response())
+    let opening = stream::iter(
+        wait::host_deadline().map(|_| Ok(sse::Event::default().retry(limits::BRISK_POLL_INTERVAL))),
+    );
+    Ok(Sse::new(opening.chain(frames)).keep_alive(KeepAlive::default()).into_response())
 }

@@ -30,7 +30,9 @@ use axum::middleware::from_fn_with_state;
 use tokio_util::sync::CancellationToken;
 
 pub use capabilities::capability_ids;
+#[cfg(feature = "private-postgres")]
 pub use gate::API_VERSION;
+pub use wait::answer_by;
 
 use crate::domain::error::Error;
 use crate::engine::Worker;

@@ -31,10 +31,24 @@ pub struct Wait {
     until: Option<Until>,
 }
 
+tokio::task_local! {
+    static ANSWER_BY: Instant;
+}
+
+/// Handles a request for a host that takes only a whole answer, and takes it by this time.
+pub async fn answer_by<T>(time: Instant, handling: impl Future<Output = T>) -> T {
+    ANSWER_BY.scope(time, handling).await
+}
+
+pub fn host_deadline() -> Option<Instant> {
+    ANSWER_BY.try_get().ok()
+}
+
 pub fn deadline(wait: Option<u32>) -> Result<Instant> {
     let seconds = wait.unwrap_or(0);
     require!(seconds <= limits::WAIT_SECONDS, "`wait` must be at most {} seconds.", limits::WAIT_SECONDS);
-    Ok(Instant::now() + Duration::from_secs(seconds.into()))
+    let asked = Instant::now() + Duration::from_secs(seconds.into());
+    Ok(host_deadline().map_or(asked, |latest| asked.min(latest)))
 }
 
 /// Waits for the Session to pass `seq`. None if time runs out or the process is stopping.

@@ -9,12 +9,13 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::private_postgres::{self, PrivatePostgres};
-use super::{admin, database_target, serve, stop_signal, variable};
+use super::{admin, serve, stop_signal};
 use crate::domain::access::{Authorizer, Role};
 use crate::domain::address::Network;
 use crate::domain::key::{NewKey, token_hash};
 use crate::outbound::vault::MasterKey;
 use crate::server::Server;
+use crate::settings::{database_target, variable};
 use crate::store::connection::Target;
 use crate::store::key;
 
@@ -46,7 +47,7 @@ pub async fn run(options: Options) -> Result<()> {
     };
     serve::prepare(&database).await?;
     let token = admin_key(&database, &folder.join("admin-key")).await?;
-    let mut config = options.serve.config(database, master_key(&folder.join("master-key"))?)?;
+    let mut config = options.serve.settings.config(database, master_key(&folder.join("master-key"))?)?;
     if config.authorizer == Authorizer::None {
         config.authorizer = Authorizer::Keys;
     }

@@ -1,24 +1,25 @@
 //! The commands.
 
 mod admin;
+#[cfg(feature = "private-postgres")]
 mod client;
+#[cfg(feature = "private-postgres")]
 mod demo;
+#[cfg(feature = "private-postgres")]
 mod dev;
+#[cfg(feature = "private-postgres")]
 mod private_postgres;
 mod serve;
 
-use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
-use tracing_subscriber::EnvFilter;
 
+use crate::server::block_on;
+use crate::settings::database_target;
 use crate::store::connection::Target;
-
-/// CEL's parser and evaluator recurse, as deep as the limits on expressions allow.
-const STACK_BYTES: usize = 32 * 1024 * 1024;
 
 /// Runs AI agents whose actions have real consequences.
 #[derive(Parser)]
@@ -31,8 +32,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// See a refund held, approved and sent once, with nothing set up
+    #[cfg(feature = "private-postgres")]
     Demo(demo::Options),
     /// Serve on a private Postgres that keeps its data, and print an admin key
+    #[cfg(feature = "private-postgres")]
     Dev(dev::Options),
     /// Serve in production. Needs DATABASE_URL and COUNTERSIGN_MASTER_KEY
     Serve(serve::Options),
@@ -41,20 +44,14 @@ enum Command {
     Admin(admin::Command),
     /// Run a private Postgres until standard input closes
     #[command(hide = true)]
+    #[cfg(feature = "private-postgres")]
     PrivatePostgres(private_postgres::Options),
 }
 
 /// Runs the `countersign` command with this process's arguments.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let filter =
-        EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,countersign=info"));
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .init();
-    match run(cli.command) {
+    match block_on(run(cli.command)).map_err(Into::into).flatten() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -63,31 +60,17 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> Result<()> {
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
-    let outcome = runtime.block_on(async {
-        match command {
-            Command::Demo(options) => demo::run(options).await,
-            Command::Dev(options) => dev::run(options).await,
-            Command::Serve(options) => serve::run(options).await,
-            Command::Admin(command) => admin::run(command).await,
-            Command::PrivatePostgres(options) => private_postgres::run(options).await,
-        }
-    });
-    // A read of standard input would otherwise hold the exit up.
-    runtime.shutdown_background();
-    outcome
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
-
-fn database_target(name: &str) -> Result<Option<Target>> {
-    variable(name)
-        .map(|url| Target::parse(url.trim()).with_context(|| format!("{name} cannot be used")))
-        .transpose()
+async fn run(command: Command) -> Result<()> {
+    match command {
+        #[cfg(feature = "private-postgres")]
+        Command::Demo(options) => demo::run(options).await,
+        #[cfg(feature = "private-postgres")]
+        Command::Dev(options) => dev::run(options).await,
+        Command::Serve(options) => serve::run(options).await,
+        Command::Admin(command) => admin::run(command).await,
+        #[cfg(feature = "private-postgres")]
+        Command::PrivatePostgres(options) => private_postgres::run(options).await,
+    }
 }
 
 fn required_database() -> Result<Target> {

@@ -1,32 +1,19 @@
 //! `countersign serve`.
 
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use clap::builder::{BoolishValueParser, PossibleValuesParser};
-use clap::{Args, ValueEnum, value_parser};
+use anyhow::{Context, Result};
+use clap::Args;
 use tokio::net::TcpListener;
 
-use super::{database_target, required_database, stop_signal, variable};
-use crate::api::capability_ids;
-use crate::domain::access::Authorizer;
-use crate::domain::address::{Network, check_base_url};
-use crate::domain::credential::Reference;
-use crate::domain::document;
+use super::{required_database, stop_signal};
 use crate::outbound::vault::MasterKey;
-use crate::server::{Config, ProcessRole, Server};
+use crate::server::{ProcessRole, Server};
+use crate::settings::{Settings, variable};
 use crate::store::connection::Target;
 use crate::store::migrations::migrate;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Approvers {
-    /// Keys with the approver or admin role decide, and are recorded
-    Keys,
-}
 
 #[derive(Args)]
 #[group(id = "serve")]
@@ -34,74 +21,14 @@ pub struct Options {
     /// Where to serve [default: 127.0.0.1:8080, or nowhere for a worker]
     #[arg(long, env = "COUNTERSIGN_LISTEN", value_name = "ADDRESS")]
     listen: Option<String>,
-    #[arg(long, env = "COUNTERSIGN_ROLE", default_value = "all")]
-    role: ProcessRole,
-    /// The address that clients use, for links in answers
-    #[arg(long, env = "COUNTERSIGN_PUBLIC_URL", value_name = "URL")]
-    public_url: Option<String>,
-    /// Who may decide approvals. Without this or --standalone-operator, nobody can
-    #[arg(long, env = "COUNTERSIGN_APPROVERS")]
-    approvers: Option<Approvers>,
-    /// Record every decision as made by user:local
-    #[arg(long, env = "COUNTERSIGN_STANDALONE_OPERATOR", value_parser = BoolishValueParser::new())]
-    standalone_operator: bool,
-    /// Grant authority over ClawHub installs. This release has no ClawHub routes for it to gate
-    #[arg(long, env = "COUNTERSIGN_CLAWHUB_MUTATIONS", value_parser = BoolishValueParser::new(), hide = true)]
-    clawhub_mutations: bool,
-    /// Let Skills and models be at private, loopback and link-local addresses
-    #[arg(long, env = "COUNTERSIGN_ALLOW_PRIVATE_NETWORK", value_parser = BoolishValueParser::new())]
-    allow_private_network: bool,
-    /// How long a silent worker keeps a job before another takes over
-    #[arg(long, env = "COUNTERSIGN_LEASE_SECONDS", default_value = "30", value_parser = value_parser!(u16).range(1..))]
-    lease_seconds: u16,
-    /// Capabilities to turn off
-    #[arg(long, env = "COUNTERSIGN_DISABLE", value_delimiter = ',', value_name = "CAPABILITY", value_parser = PossibleValuesParser::new(capability_ids()))]
-    disable: Vec<String>,
-    /// How many jobs to work on at once
-    #[arg(long, env = "COUNTERSIGN_CONCURRENCY", default_value = "1024", value_parser = value_parser!(u16).range(1..))]
-    concurrency: u16,
-    /// The size of the connection pool. The listener takes one more
-    #[arg(long, env = "COUNTERSIGN_DATABASE_CONNECTIONS", default_value = "10", value_parser = value_parser!(u16).range(1..))]
-    database_connections: u16,
-    /// A YAML list of credentials that are kept in environment variables or files
-    #[arg(long, env = "COUNTERSIGN_CREDENTIAL_REFERENCES", value_name = "FILE")]
-    credential_references: Option<PathBuf>,
+    #[command(flatten)]
+    pub settings: Settings,
 }
 
 impl Options {
-    pub fn config(&self, database: Target, master_key: MasterKey) -> Result<Config> {
-        if let Some(url) = &self.public_url {
-            check_base_url("--public-url", url)?;
-        }
-        let authorizer = match (self.approvers, self.standalone_operator) {
-            (Some(_), true) => anyhow::bail!("use --approvers or --standalone-operator, not both"),
-            (Some(Approvers::Keys), false) => Authorizer::Keys,
-            (None, true) => Authorizer::StandaloneOperator,
-            (None, false) => Authorizer::None,
-        };
-        let references = self.credential_references.as_deref().map(|path| {
-            read_references(path)
-                .with_context(|| format!("--credential-references {} cannot be used", path.display()))
-        });
-        Ok(Config {
-            database,
-            listen_database: database_target("DATABASE_LISTEN_URL")?,
-            database_connections: self.database_connections.into(),
-            master_key,
-            references: references.transpose()?.unwrap_or_default(),
-            role: self.role,
-            concurrency: self.concurrency.into(),
-            lease: Duration::from_secs(self.lease_seconds.into()),
-            authorizer,
-            network: if self.allow_private_network { Network::Any } else { Network::Public },
-            public_url: self.public_url.clone(),
-            disabled_capabilities: self.disable.clone(),
-        })
-    }
-
     pub async fn bind(&self) -> Result<Option<(TcpListener, SocketAddr)>> {
         let Some(address) =
-            self.listen.as_deref().or((self.role != ProcessRole::Worker).then_some(DEFAULT_ADDRESS))
+            self.listen.as_deref().or((self.settings.role != ProcessRole::Worker).then_some(DEFAULT_ADDRESS))
         else {
             return Ok(None);
         };
@@ -111,22 +38,6 @@ impl Options {
         let bound = socket.local_addr()?;
         Ok(Some((socket, bound)))
     }
-}
-
-fn read_references(path: &Path) -> Result<Vec<Reference>> {
-    let references: Vec<Reference> = document::from_yaml(document::text(&std::fs::read(path)?)?)?;
-    for (index, reference) in references.iter().enumerate() {
-        let clashes = |other: &Reference| {
-            other.name == reference.name
-                && other.tenants.iter().any(|tenant| reference.tenants.contains(tenant))
-        };
-        ensure!(
-            !references[..index].iter().any(clashes),
-            "`{}` is declared twice for one tenant",
-            reference.name
-        );
-    }
-    Ok(references.into_iter().map(Reference::checked).collect::<Result<_, _>>()?)
 }
 
 pub async fn prepare(database: &Target) -> Result<()> {
@@ -140,7 +51,7 @@ pub async fn run(options: Options) -> Result<()> {
         .with_context(|| format!("set COUNTERSIGN_MASTER_KEY to {MAKE_ONE}"))?;
     let master_key = MasterKey::parse(&master_key)
         .with_context(|| format!("COUNTERSIGN_MASTER_KEY must be {MAKE_ONE}"))?;
-    let config = options.config(database, master_key)?;
+    let config = options.settings.config(database, master_key)?;
     prepare(&config.database).await?;
     let (server, stop) = (Server::new(config)?, stop_signal()?);
     let (socket, address) = options.bind().await?.unzip();

@@ -12,6 +12,7 @@ use super::names::check_size;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Network {
     Public,
+    #[cfg_attr(not(feature = "private-postgres"), expect(dead_code, reason = "only `dev` chooses it"))]
     PublicAndLoopback,
     Any,
 }

@@ -117,6 +117,14 @@ pub const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 pub const SHUTDOWN_TURN_TIME: Duration = Duration::from_secs(3);
 pub const CACHED_SETUPS: usize = 256;
 
+// Lambda
+pub const FUNCTION_WAIT: Duration = Duration::from_secs(25);
+pub const FUNCTION_LINGER: Duration = Duration::from_secs(10);
+pub const FUNCTION_API_CONNECTIONS: usize = 2;
+pub const FUNCTION_WORKER_CONNECTIONS: usize = 4;
+pub const CONNECTION_CHECK_TIME: Duration = Duration::from_millis(500);
+pub const DATABASE_RESUME_TIME: Duration = Duration::from_secs(60);
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;

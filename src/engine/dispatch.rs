@@ -54,5 +54,6 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
     let names = grant.binding.credentials.values().map(String::as_str).collect();
     let keyring = services.vault.keyring(&services.database, &state.tenant, names).await?;
     let in_time = || call.send_by.is_some_and(|send_by| live.clock.now() <= send_by);
-    Ok(Sending { http: &services.http, request, action, keyring: &keyring }.send(in_time).await)
+    let timeout = shift.deadline.cap(action.definition.timeout());
+    Ok(Sending { http: &services.http, request, action, keyring: &keyring, timeout }.send(in_time).await)
 }

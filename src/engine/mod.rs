@@ -1,5 +1,6 @@
 //! The worker: claims jobs, and carries Runs from Turn to call to Turn.
 
+mod deadline;
 mod dispatch;
 mod proposal;
 mod run;
@@ -8,4 +9,5 @@ mod sweep;
 mod turn;
 mod worker;
 
-pub use worker::Worker;
+pub use deadline::Deadline;
+pub use worker::{ESSENTIAL_JOBS, Worker};

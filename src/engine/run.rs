@@ -85,7 +85,7 @@ async fn record(shift: &Shift, live: &mut Live, finding: &Finding) -> Result<Opt
             refreshed => refreshed?,
         }
         finding(&mut live.state);
-        let step = live.state.advance(&lease.id, !shift.deadline.is_cancelled());
+        let step = live.state.advance(&lease.id, !shift.deadline.stop.is_cancelled());
         let release_until = if let Step::Rest(until) = step { Some(until) } else { None };
         let terms = Terms { fence: Some(lease), release_until, job: live.wake(), idempotency: None };
         let patience = limits::COMMIT_RETRY_TIME.saturating_sub(started.elapsed());

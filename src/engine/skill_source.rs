@@ -13,7 +13,7 @@ pub async fn sync(shift: &Shift, losses: i32) -> Result<()> {
         return job::release(&services.database, lease, limits::SYNC_INTERVAL).await.map(drop);
     }
     let seen = skill_source::get(&services.database, &lease.tenant, &lease.id).await?;
-    let Some(found) = shift.deadline.run_until_cancelled(look(services, &lease.tenant, &seen)).await else {
+    let Some(found) = shift.deadline.allow(look(services, &lease.tenant, &seen)).await else {
         return job::release(&services.database, lease, Default::default()).await.map(drop);
     };
     let sql = services.database.begin().await?;

@@ -73,14 +73,15 @@ pub async fn call_model(shift: &Shift, request: &Request<'_>) -> Result<Option<R
         )
     };
     let keyring = persist(limits::COMMIT_RETRY_TIME, open).await?;
-    let out_of_time = async {
-        shift.deadline.cancelled().await;
-        tokio::time::sleep(limits::SHUTDOWN_TURN_TIME).await;
-    };
-    let answer = tokio::select! {
-        answer = model::call(&services.http, &keyring, request) => Some(answer),
-        () = out_of_time => None,
-        () = shift.lost.cancelled() => None,
+    let calling = shift.lost.run_until_cancelled(model::call(&services.http, &keyring, request));
+    let answer = match shift.deadline.allow(calling).await {
+        Some(answer) => answer,
+        // The next invocation will be no longer, so this has to count as an attempt.
+        None if shift.deadline.at.is_some() => Some(Err(ModelError {
+            kind: ModelErrorKind::Passing(None),
+            message: "It did not answer within the function's time limit.".into(),
+        })),
+        None => None,
     };
     if let Some(Err(error)) = &answer {
         tracing::warn!(

@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{proposal, run, skill_source, sweep};
+use super::{Deadline, proposal, run, skill_source, sweep};
 use crate::domain::error::{Error, Result};
 use crate::domain::limits;
 use crate::service::change::{Slot, Work};
@@ -24,14 +24,16 @@ const KINDS: &[(&str, Handler)] = &[
     ("sweep", |shift, _| Box::pin(sweep::sweep(shift))),
 ];
 
+/// The kinds that someone is waiting for, and that are worth waking a sleeping database for.
+pub const ESSENTIAL_JOBS: &[&str] = &["run", service::proposal::JOB];
+
 type Handler = for<'a> fn(&'a Shift, i32) -> BoxFuture<'a, Result<()>>;
 
 /// One worker's hold on one job.
 pub struct Shift {
     pub services: Arc<Services>,
     pub lease: Lease,
-    /// Once this fires, no new step starts and the job is handed back.
-    pub deadline: CancellationToken,
+    pub deadline: Deadline,
     /// Fires if the lease turns out to be gone.
     pub lost: CancellationToken,
 }
@@ -52,7 +54,7 @@ impl Worker {
     /// Works until the process is told to stop, then finishes or hands back what is in flight.
     pub async fn run(&self, claims_jobs: bool) {
         while claims_jobs && !self.stopping.is_cancelled() {
-            let next_due = self.drain(&self.stopping).await;
+            let next_due = self.drain(&self.until_stopped()).await;
             self.stopping.run_until_cancelled(self.idle(next_due)).await;
         }
         self.stopping.cancelled().await;
@@ -61,9 +63,9 @@ impl Worker {
     }
 
     /// Runs jobs until none is due or the deadline fires. Returns how long until the next is due.
-    pub async fn drain(&self, deadline: &CancellationToken) -> Option<Duration> {
+    pub async fn drain(&self, deadline: &Deadline) -> Option<Duration> {
         let mut shifts = JoinSet::new();
-        while !deadline.is_cancelled() {
+        while !deadline.stop.is_cancelled() {
             let next_due = self.claim(&mut shifts, deadline).await.unwrap_or_else(|error| {
                 tracing::warn!(%error, "could not claim jobs");
                 None
@@ -74,7 +76,7 @@ impl Worker {
             tokio::select! {
                 _ = shifts.join_next() => while shifts.try_join_next().is_some() {},
                 () = self.idle(next_due) => {}
-                () = deadline.cancelled() => {}
+                () = deadline.stop.cancelled() => {}
             }
         }
         while shifts.join_next().await.is_some() {}
@@ -82,22 +84,18 @@ impl Worker {
     }
 
     async fn idle(&self, next_due: Option<Duration>) {
-        let poll = self.services.signals.poll_interval();
+        let poll = self.services.signals.job_poll_interval();
         // A due job that another claim has locked must not make this spin.
         let wait = next_due.map_or(poll, |due| due.clamp(Duration::from_millis(2), poll));
         tokio::time::timeout(wait, self.services.signals.jobs.notified()).await.ok();
     }
 
-    async fn claim(
-        &self,
-        shifts: &mut JoinSet<()>,
-        deadline: &CancellationToken,
-    ) -> Result<Option<Duration>> {
+    async fn claim(&self, shifts: &mut JoinSet<()>, deadline: &Deadline) -> Result<Option<Duration>> {
         let (services, kinds) = (&self.services, || KINDS.iter().map(|(kind, _)| *kind).collect());
         loop {
             let slots: Vec<Slot> =
                 std::iter::from_fn(|| self.free_slot()).take(limits::CLAIM_BATCH).collect();
-            if slots.is_empty() || deadline.is_cancelled() {
+            if slots.is_empty() || deadline.stop.is_cancelled() {
                 return Ok(Some(limits::BRISK_POLL_INTERVAL));
             }
             let jobs = job::claim(&services.database, kinds(), slots.len(), services.lease).await?;
@@ -113,11 +111,15 @@ impl Worker {
         }
     }
 
+    fn until_stopped(&self) -> Deadline {
+        Deadline { stop: self.stopping.clone(), at: None }
+    }
+
     fn free_slot(&self) -> Option<Slot> {
         self.services.slots.clone().try_acquire_owned().ok()
     }
 
-    fn shift(&self, lease: Lease, deadline: &CancellationToken) -> Shift {
+    fn shift(&self, lease: Lease, deadline: &Deadline) -> Shift {
         Shift {
             services: self.services.clone(),
             lease,
@@ -143,7 +145,7 @@ impl Worker {
             };
             answer.send(result).ok();
             if let Some(Work { live, lease, step, slot }) = work {
-                let shift = worker.shift(lease, &worker.stopping);
+                let shift = worker.shift(lease, &worker.until_stopped());
                 shift.work(slot, Box::pin(run::carry_on(&shift, live, step))).await;
             }
         });

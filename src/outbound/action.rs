@@ -1,6 +1,6 @@
 //! The HTTP transport: sends an admitted request, and says what came of it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use reqwest::header::{HeaderValue, LOCATION, RETRY_AFTER};
 use reqwest::{Method, StatusCode};
@@ -20,6 +20,7 @@ pub struct Sending<'a> {
     pub request: &'a HttpRequest,
     pub action: &'a CompiledAction,
     pub keyring: &'a Keyring,
+    pub timeout: Duration,
 }
 
 impl Sending<'_> {
@@ -42,7 +43,7 @@ impl Sending<'_> {
 
     /// Follows redirects for a read with GET, and for nothing else.
     async fn exchange(&self) -> Result<Received, Failure> {
-        let deadline = Instant::now() + self.action.definition.timeout();
+        let deadline = Instant::now() + self.timeout;
         let mut url = Url::parse(&self.request.url)
             .map_err(|error| FailureCode::ConnectionFailed.because(error.to_string()))?;
         let follows = !self.changes_the_world() && self.request.method == HttpMethod::Get;

@@ -1,6 +1,6 @@
 //! The guarded HTTP client, which every address that a tenant or a model chose goes through.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
@@ -37,23 +37,27 @@ pub struct Received {
 }
 
 pub struct Http {
-    client: Client,
+    /// Built on first use, since loading the root certificates would slow every start.
+    client: OnceLock<Result<Client, SendError>>,
     network: Network,
 }
 
 impl Http {
-    pub fn new(network: Network) -> reqwest::Result<Self> {
-        let client = Client::builder()
+    pub fn new(network: Network) -> Self {
+        Self { client: OnceLock::new(), network }
+    }
+
+    fn build_client(&self) -> reqwest::Result<Client> {
+        Client::builder()
             .user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")))
-            .dns_resolver(Arc::new(GuardedResolver(network)))
+            .dns_resolver(Arc::new(GuardedResolver(self.network)))
             // A proxy would resolve names itself, out of the guard's sight.
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .connect_timeout(limits::CONNECT_TIME)
             .pool_idle_timeout(IDLE_CONNECTION_TIME)
-            .build()?;
-        Ok(Self { client, network })
+            .build()
     }
 
     /// Sends once, and reads the body until it passes `most_bytes`.
@@ -74,7 +78,8 @@ impl Http {
         if let Some(address) = literal.filter(|address| !self.network.allows(*address)) {
             return Err(SendError::Refused(address.to_string()));
         }
-        let mut response = complete(self.client.request(method, url).timeout(timeout)).send().await?;
+        let client = self.client.get_or_init(|| Ok(self.build_client()?)).as_ref().map_err(Clone::clone)?;
+        let mut response = complete(client.request(method, url).timeout(timeout)).send().await?;
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         let mut received = Received { status, headers, body: Vec::new(), interrupted: None };
         while received.body.len() <= most_bytes && received.interrupted.is_none() {

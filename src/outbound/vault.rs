@@ -29,6 +29,7 @@ impl MasterKey {
         Some(Self(Zeroizing::new(STANDARD.decode(base64.trim()).ok()?.try_into().ok()?)))
     }
 
+    #[cfg(feature = "private-postgres")]
     pub fn generate_text() -> String {
         STANDARD.encode(rand::random::<[u8; 32]>())
     }

@@ -54,7 +54,7 @@ pub async fn check_usable(
     let checked = origins.iter().try_for_each(|origin| check_origin(&credential, origin));
     checked.map_err(|cause| {
         Error::malformed(format!(
-            "`{field}`: {cause} Set `base_url`, or save the credential again with that origin."
+            "`{field}`: {cause} Correct the address, such as with `base_url`, or save the credential again with that origin."
         ))
     })
 }

@@ -46,6 +46,6 @@ pub struct Services {
 impl Services {
     /// Tells this process's worker if it has room, and otherwise the other processes.
     pub fn announce_job(&self) {
-        self.signals.job_due(!self.slots.is_closed() && self.slots.available_permits() > 0);
+        self.signals.job_due(self.slots.available_permits() > 0);
     }
 }

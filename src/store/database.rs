@@ -135,6 +135,26 @@ impl Database {
         Ok(transaction)
     }
 
+    pub fn close_connections(&self) {
+        self.pool.retain(|_, _| false);
+    }
+
+    /// Checks every idle connection, and closes those that do not answer at once.
+    pub async fn drop_dead_connections(&self) {
+        let checks = (0..self.pool.status().available).map(async |_| {
+            let connection =
+                tokio::time::timeout(limits::CONNECTION_CHECK_TIME, self.pool.get()).await.ok()?.ok()?;
+            match tokio::time::timeout(limits::CONNECTION_CHECK_TIME, connection.batch_execute("")).await {
+                Ok(Ok(())) => Some(connection),
+                _ => {
+                    drop(Object::take(connection));
+                    None
+                }
+            }
+        });
+        futures_util::future::join_all(checks).await;
+    }
+
     pub async fn now(&self) -> Result<DateTime> {
         Ok(self.one("SELECT now()", &[]).await?.try_get(0)?)
     }

@@ -84,3 +84,12 @@ pub async fn wake_deployment(sql: &impl Sql, tenant: &str, deployment: &str) -> 
         FOR UPDATE OF j SKIP LOCKED))";
     sql.execute(query, &[&tenant, &deployment]).await
 }
+
+/// How long until one of these kinds of job is due, or its lease would run out.
+pub async fn next_needed(sql: &impl Sql, kinds: Vec<&str>) -> Result<Option<Duration>> {
+    let query = "SELECT extract(epoch FROM least(
+            (SELECT due_at FROM jobs WHERE leased_until IS NULL AND kind = ANY ($1) ORDER BY due_at LIMIT 1),
+            (SELECT min(leased_until) FROM jobs WHERE due_at <= now() AND kind = ANY ($1))) - clock_timestamp())::float8";
+    let seconds: Option<f64> = sql.one(query, &[&kinds]).await?.try_get(0)?;
+    Ok(seconds.map(|seconds| Duration::from_secs_f64(seconds.max(0.0))))
+}

@@ -34,6 +34,10 @@ pub struct Signals {
     outbox_filled: Notify,
     /// A job may be due.
     pub jobs: Notify,
+    /// Whether processes tell each other things through Postgres.
+    notifies: bool,
+    /// Where they do not: a job is due, and some other worker must be started for it.
+    pub worker_wanted: Notify,
 }
 
 #[derive(Default)]
@@ -41,6 +45,8 @@ struct Inner {
     /// By Session id, with the tenant.
     watched: HashMap<String, (String, watch::Sender<Progress>)>,
     outbox: Vec<String>,
+    /// Whether this process has stopped claiming jobs.
+    handing_over: bool,
     heard_self: Option<Instant>,
     heard_other: Option<Instant>,
 }
@@ -50,9 +56,16 @@ fn recent(heard: Option<Instant>) -> bool {
 }
 
 impl Signals {
-    pub fn new() -> Arc<Self> {
+    pub fn new(notifies: bool) -> Arc<Self> {
         let process = format!("{:x}", rand::random::<u64>());
-        Arc::new(Self { process, inner: Mutex::default(), outbox_filled: Notify::new(), jobs: Notify::new() })
+        Arc::new(Self {
+            process,
+            inner: Mutex::default(),
+            outbox_filled: Notify::new(),
+            jobs: Notify::new(),
+            notifies,
+            worker_wanted: Notify::new(),
+        })
     }
 
     fn inner(&self) -> MutexGuard<'_, Inner> {
@@ -74,11 +87,22 @@ impl Signals {
     }
 
     pub fn job_due(&self, here: bool) {
-        if here {
+        if here && !self.inner().handing_over {
             self.jobs.notify_one();
-        } else {
+        } else if self.notifies {
             self.tell_others("job".into());
+        } else {
+            self.worker_wanted.notify_one();
         }
+    }
+
+    pub fn hand_over(&self, handing_over: bool) {
+        self.inner().handing_over = handing_over;
+    }
+
+    /// A function is invoked for each new job, so its worker has no need to look briskly.
+    pub fn job_poll_interval(&self) -> Duration {
+        if self.notifies { self.poll_interval() } else { limits::POLL_INTERVAL }
     }
 
     pub fn poll_interval(&self) -> Duration {
@@ -101,7 +125,7 @@ impl Signals {
         let inner = self.inner();
         let alone = recent(inner.heard_self) && !recent(inner.heard_other);
         drop(inner);
-        if !alone {
+        if self.notifies && !alone {
             self.post(word);
         }
     }

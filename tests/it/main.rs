@@ -16,6 +16,7 @@ mod failed_actions;
 mod http_transport;
 mod idempotency;
 mod keys;
+mod lambda;
 mod large_results;
 mod lost_workers;
 mod main_job;

@@ -15,11 +15,12 @@ use tokio::process::{Child, Command};
 
 use super::client::Client;
 use super::private_postgres::PrivatePostgres;
-use super::{admin, serve, stop_signal, variable};
+use super::{admin, serve, stop_signal};
 use crate::domain::access::Role;
 use crate::domain::json::plain;
 use crate::domain::key::NewKey;
 use crate::outbound::vault::MasterKey;
+use crate::settings::variable;
 use crate::store::connection::Target;
 use setup::RealModel;
 use shop::Shop;

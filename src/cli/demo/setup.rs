@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 
 use super::shop::Shop;
 use crate::cli::client::Client;
-use crate::cli::variable;
 use crate::domain::address::{origin, parse_url};
 use crate::domain::document::from_yaml;
 use crate::domain::profile::Model;
+use crate::settings::variable;
 
 pub struct RealModel {
     pub model: Model,

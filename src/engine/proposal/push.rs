@@ -15,7 +15,7 @@ pub async fn push(step: &mut Step<'_>) -> Result<()> {
     let (attempt, push) = prepared.ok_or_else(|| Error::internal("a submission has no prepared commit"))?;
     let remote = remote(&step.shift.services, step.tenant(), &push.repository).await?;
     let entry = step.record.skill()?.entry.clone();
-    match step.shift.deadline.run_until_cancelled(ensure_branch(&remote, &attempt, &push, &entry)).await {
+    match step.shift.deadline.allow(ensure_branch(&remote, &attempt, &push, &entry)).await {
         Some(Ok(())) => step.record.complete_submission(step.now),
         Some(Err(GitError::Passing(_))) if push.failures + 1 < limits::PUSH_ATTEMPTS => {
             step.delay = limits::FIRST_PUSH_BACKOFF * (1 << push.failures);

@@ -8,7 +8,7 @@ pub mod proposals;
 pub mod routing;
 mod server;
 mod shop;
-mod world;
+pub mod world;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -1,0 +1,44 @@
+//! The API function, behind a function URL or API Gateway.
+
+use countersign::serverless::{Function, block_on};
+use countersign_lambda::{Environment, deadline};
+use lambda_http::request::RequestContext;
+use lambda_http::{Error, Request, RequestExt, Response, service_fn};
+
+fn main() -> Result<(), Error> {
+    block_on(async {
+        let environment = Environment::new(Function::Api).await.map_err(|error| error.to_string())?;
+        lambda_http::run(service_fn(|request| respond(&environment, request))).await
+    })?
+}
+
+async fn respond(
+    environment: &Environment,
+    mut request: Request,
+) -> Result<Response<lambda_http::Body>, Error> {
+    let context = request.lambda_context();
+    if let Some(unstaged) = without_stage(&request) {
+        *request.uri_mut() = unstaged.parse()?;
+    }
+    let request = request.map(axum::body::Body::new);
+    let response = environment
+        .instance
+        .respond(request, deadline(&context), || environment.wake_worker(&context, 0))
+        .await;
+    let (parts, body) = response.into_parts();
+    let bytes = axum::body::to_bytes(body, usize::MAX).await?.to_vec();
+    // Text travels as it is. Anything else travels in base64.
+    let body = String::from_utf8(bytes).map_or_else(|binary| binary.into_bytes().into(), Into::into);
+    Ok(Response::from_parts(parts, body))
+}
+
+/// lambda_http puts API Gateway's stage in front of the path, and no route has one.
+fn without_stage(request: &Request) -> Option<String> {
+    let stage = match request.request_context_ref()? {
+        RequestContext::ApiGatewayV1(context) => context.stage.as_deref()?,
+        RequestContext::ApiGatewayV2(context) => context.stage.as_deref()?,
+        _ => return None,
+    };
+    let rest = request.uri().path_and_query()?.as_str().strip_prefix(&format!("/{stage}/"))?;
+    Some(format!("/{rest}"))
+}

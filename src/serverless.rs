@@ -1,0 +1,244 @@
+//! The API and the worker for a host that runs code only while it handles an invocation.
+//!
+//! This exists for `countersign-lambda`. Settings come from the same variables as for `serve`.
+
+use std::time::{Duration, SystemTime};
+
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tower_service::Service;
+
+use crate::api::answer_by;
+use crate::domain::access::Role;
+use crate::domain::key::NewKey;
+use crate::domain::{error, limits};
+use crate::engine::{Deadline, ESSENTIAL_JOBS};
+use crate::outbound::vault::MasterKey;
+use crate::server::{Host, ProcessRole, Server};
+use crate::service::key;
+use crate::service::live::persist;
+use crate::settings::Settings;
+use crate::store::connection::Target;
+use crate::store::migrations::migrate;
+use crate::store::{job, tenant};
+
+pub use crate::server::block_on;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+impl From<error::Error> for Error {
+    fn from(error: error::Error) -> Self {
+        Self(error.message)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Function {
+    Api,
+    Worker,
+}
+
+/// What only an operator may do. No HTTP route leads to one.
+#[derive(Debug, Deserialize)]
+#[serde(transparent)]
+pub struct Command(Action);
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
+enum Action {
+    Migrate {},
+    CreateKey { tenant: String, principal: String, roles: Vec<Role> },
+    DisableTenant { tenant: String },
+    EnableTenant { tenant: String },
+}
+
+impl Command {
+    /// `database_url` should be a direct connection, where there is one.
+    pub async fn run(self, database_url: &str) -> Result<Value, Error> {
+        let target = target(database_url)?;
+        let database = crate::store::database::Database::new(&target, 1, limits::STATEMENT_TIME)?;
+        persist(limits::DATABASE_RESUME_TIME, || database.now()).await?;
+        let disable =
+            async |name: &str, disabled| match tenant::set_disabled(&database, name, disabled).await? {
+                true => Ok(json!({"tenant": name, "disabled": disabled})),
+                false => Err(Error(format!("there is no tenant `{name}`"))),
+            };
+        match self.0 {
+            Action::Migrate {} => Ok(migrate(&target).await.map(|()| json!({"migrated": true}))?),
+            Action::CreateKey { tenant, principal, roles } => Ok(json!(
+                key::bootstrap(&database, &tenant, NewKey { principal, roles, ..NewKey::default() }).await?
+            )),
+            Action::DisableTenant { tenant } => disable(&tenant, true).await,
+            Action::EnableTenant { tenant } => disable(&tenant, false).await,
+        }
+    }
+}
+
+fn target(url: &str) -> Result<Target, Error> {
+    Target::parse(url.trim()).map_err(|error| Error(format!("the database URL cannot be used: {error}")))
+}
+
+/// One execution environment. It handles one invocation at a time, and may be frozen between them.
+pub struct Instance {
+    server: Server,
+    /// Whether the database sleeps when it has no connections.
+    sleeps: bool,
+}
+
+impl Instance {
+    pub fn new(
+        function: Function,
+        database_url: &str,
+        master_key: &str,
+        sleeps: bool,
+    ) -> Result<Self, Error> {
+        let master_key = MasterKey::parse(master_key)
+            .ok_or_else(|| Error("the master key must be 32 bytes in base64".into()))?;
+        let database = target(database_url)?;
+        let config = Settings::from_environment().and_then(|settings| settings.config(database, master_key));
+        let mut config = config.map_err(|error| Error(format!("{error:#}")))?;
+        let (role, connections) = match function {
+            Function::Api => (ProcessRole::Api, limits::FUNCTION_API_CONNECTIONS),
+            Function::Worker => (ProcessRole::Worker, limits::FUNCTION_WORKER_CONNECTIONS),
+        };
+        (config.host, config.role) = (Host::Function, role);
+        config.database_connections.get_or_insert(connections);
+        let server = Server::new(config)?;
+        // Waiting requests learn of changes from this. It does nothing while none waits.
+        let services = server.services.clone();
+        tokio::spawn(async move { services.signals.poll_sessions(&services.database).await });
+        Ok(Self { server, sleeps })
+    }
+
+    /// Answers before `deadline`. `wake` starts a worker, and has been awaited before this returns.
+    pub async fn respond<F: Future<Output = ()>>(
+        &self,
+        request: Request,
+        deadline: SystemTime,
+        wake: impl Fn() -> F,
+    ) -> Response {
+        let by = Instant::now() + time_left(deadline).min(limits::FUNCTION_WAIT);
+        self.thaw(by).await;
+        let mut router = self.server.router.clone();
+        let handling = tokio::spawn(answer_by(by, async move { router.call(request).await }));
+        let handled = self.with_wakes(handling, wake).await;
+        self.settle();
+        handled.map_or_else(
+            |_| error::Error::internal("a handler panicked").into_response(),
+            IntoResponse::into_response,
+        )
+    }
+
+    /// Runs due jobs, and stops before `deadline`. `wake` starts another worker, to hand work over to.
+    ///
+    /// Returns how long until a worker is next needed, housekeeping aside.
+    pub async fn drain<F: Future<Output = ()>>(
+        &self,
+        deadline: SystemTime,
+        wake: impl Fn() -> F,
+    ) -> Result<Option<Duration>, Error> {
+        let (services, started, whole) = (&self.server.services, Instant::now(), time_left(deadline));
+        // The longest step then fits in an invocation of Lambda's longest. In a shorter one, steps get two thirds of it.
+        let stop_at = started
+            + whole
+                .saturating_sub(limits::MODEL_TIME.max(Duration::from_secs(limits::ACTION_SECONDS.into())))
+                .max(whole / 3);
+        let deadline = Deadline { stop: CancellationToken::new(), at: Some(started + whole) };
+        self.thaw(stop_at).await;
+        services.signals.hand_over(false);
+        let timer = async {
+            if Instant::now() < stop_at {
+                tokio::time::sleep_until(stop_at).await;
+            }
+            services.signals.hand_over(true);
+            deadline.stop.cancel();
+            std::future::pending().await
+        };
+        let working = async {
+            loop {
+                self.server.worker.drain(&deadline).await;
+                let next = job::next_needed(&services.database, ESSENTIAL_JOBS.to_vec()).await?;
+                // A short backoff is cheaper to sit out than to schedule.
+                match next.filter(|wait| *wait <= limits::FUNCTION_LINGER) {
+                    Some(_) if deadline.stop.is_cancelled() => services.announce_job(),
+                    Some(wait) => {
+                        tokio::time::sleep(
+                            wait.clamp(limits::BRISK_POLL_INTERVAL / 10, limits::POLL_INTERVAL),
+                        )
+                        .await;
+                        continue;
+                    }
+                    None => {}
+                }
+                return Ok(next);
+            }
+        };
+        let drained = self
+            .with_wakes(
+                async {
+                    tokio::select! { biased; never = timer => never, drained = working => drained }
+                },
+                wake,
+            )
+            .await;
+        self.settle();
+        drained
+    }
+
+    /// Wakes a worker as soon as `work` asks for one, so that it runs while a request waits.
+    async fn with_wakes<T, F: Future<Output = ()>>(
+        &self,
+        work: impl Future<Output = T>,
+        wake: impl Fn() -> F,
+    ) -> T {
+        let (signals, done) = (&self.server.services.signals, CancellationToken::new());
+        let working = async {
+            let _ending = done.drop_guard_ref();
+            work.await
+        };
+        let waking = async {
+            loop {
+                tokio::select! {
+                    biased;
+                    () = signals.worker_wanted.notified() => wake().await,
+                    () = done.cancelled() => return,
+                }
+            }
+        };
+        tokio::join!(working, waking).0
+    }
+
+    /// Connections may have died unnoticed while the process was frozen.
+    async fn thaw(&self, by: Instant) {
+        let database = &self.server.services.database;
+
+        if self.sleeps {
+            // If it does not resume in time, the first statement says so.
+            let patience = by
+                .saturating_duration_since(Instant::now())
+                .saturating_sub(limits::DATABASE_CONNECT_TIME * 2);
+            persist(patience, || database.now()).await.ok();
+        } else {
+            database.drop_dead_connections().await;
+        }
+    }
+
+    fn settle(&self) {
+        if self.sleeps {
+            self.server.services.database.close_connections();
+        }
+    }
+}
+
+/// Keeps some time back, for recording outcomes and answering.
+fn time_left(deadline: SystemTime) -> Duration {
+    let left = deadline.duration_since(SystemTime::now()).unwrap_or_default();
+    left - (left / 5).min(limits::STATEMENT_TIME * 2)
+}

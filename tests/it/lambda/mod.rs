@@ -1,0 +1,240 @@
+//! Countersign as two Lambda functions, with no server, frozen whenever they are not invoked.
+
+mod cloud;
+
+use std::time::Duration;
+
+use cloud::{API, Cloud, Delivery, WORKER};
+use nix::sys::signal::Signal;
+
+use crate::support::git::Git;
+use crate::support::world::Setup;
+use crate::support::*;
+
+/// Migrates an empty database and gets a key by direct invocations, then sets the example up through the URL.
+async fn deployed(cloud: &Cloud, change: impl FnOnce(&mut Setup)) -> World {
+    let mut world = World::with(change).await;
+    world.server.kill().await;
+    assert_eq!(cloud.invoke(WORKER, json!({"command": "migrate"})).await, json!({"migrated": true}));
+    let new_key =
+        json!({"command": "create_key", "tenant": "acme", "principal": "user:ana", "roles": ["admin"]});
+    world.admin_key = cloud.invoke(WORKER, new_key).await["token"].text().into();
+    world.api = cloud.function_url(&world.admin_key);
+    world.deployment = world.install(&world.api).await;
+    world
+}
+
+fn unkeyed_and_allowed(setup: &mut Setup) {
+    setup.policy = allow_all();
+    setup.action("refund")["idempotency"] = json!("none");
+    setup.action("refund")["timeout_seconds"] = json!(4);
+}
+
+/// Plays the schedule until the Run has ended.
+async fn swept(cloud: &Cloud, world: &World, run: &Value) -> Value {
+    eventually("the Run ends", async || {
+        cloud.invoke(WORKER, json!({})).await;
+        Some(world.read(run).await).filter(|run| run["ended_at"].is_string())
+    })
+    .await
+}
+
+#[tokio::test]
+async fn the_main_job_runs_through_the_function_url() {
+    let Some(cloud) = Cloud::start(&[]).await else { return };
+    let world = deployed(&cloud, |_| {}).await;
+    let run = world.held_refund().await;
+    until("the worker has returned", async || cloud.ledger().handling.is_empty()).await;
+    assert_eq!((cloud.ledger().wakes.len(), world.shop.writes().len()), (1, 0));
+
+    // A frozen process does not notice that its connections have gone.
+    let hang_up = "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
+        WHERE datname = current_database() AND application_name = 'countersign'";
+    assert!(cloud.database.number(hang_up).await > 0);
+    assert_has(&world.approve(&run).await, json!({"status": "completed", "reply": "Refunded."}));
+    assert_eq!(world.shop.writes().len(), 1);
+    assert!(cloud.ledger().schedules.is_empty());
+}
+
+#[tokio::test]
+async fn a_skill_proposal_is_delivered_through_the_function_url() {
+    let (Some(cloud), Some(git)) = (Cloud::start(&[]).await, Git::start().await) else { return };
+    let world = deployed(&cloud, |_| {}).await;
+    world.add_source(json!({"url": git.url, "path": "skills"})).await;
+    let submitted = world.submit(&world.verified("damaged-goods", "Apologise first.").await).await;
+    git.merge(submitted["submission"]["branch"].text());
+    world.sync().await.is(200);
+    assert_has(
+        &world.settled(&submitted).await["adoption"],
+        json!({"skill_id": "damaged-goods", "skill_version": 1}),
+    );
+}
+
+#[tokio::test]
+async fn an_operators_command_cannot_come_through_the_api() {
+    let Some(cloud) = Cloud::start(&[]).await else { return };
+    let world = deployed(&cloud, |_| {}).await;
+    let command =
+        json!({"command": "create_key", "tenant": "other", "principal": "user:bo", "roles": ["admin"]});
+    world.api.post("/", command.clone()).await.fails(404, "validation.not_found");
+    assert!(cloud.invoke(API, command).await.get("token").is_none());
+    assert_eq!(cloud.database.number("SELECT count(*) FROM tenants").await, 1);
+
+    assert_contains(cloud.invoke(WORKER, json!({"command": "migrat"})).await.to_string(), "unknown variant");
+    cloud.invoke(WORKER, json!({"command": "disable_tenant", "tenant": "acme"})).await;
+    world.api.get("/v1/me").await.fails(403, "auth.disabled_tenancy");
+}
+
+#[tokio::test]
+async fn api_gateway_events_reach_the_same_routes() {
+    let Some(cloud) = Cloud::start(&[]).await else { return };
+    let world = deployed(&cloud, |_| {}).await;
+    let headers = json!({"host": "api.example.test", "countersign-version": "2026-08-27", "authorization": format!("Bearer {}", world.admin_key)});
+    let rest = json!({
+        "resource": "/{proxy+}", "path": "/v1/me", "httpMethod": "GET", "headers": headers,
+        "requestContext": {"stage": "prod", "httpMethod": "GET", "identity": {}, "requestTimeEpoch": 1},
+    });
+    let http = json!({
+        "version": "2.0", "routeKey": "$default", "rawPath": "/prod/v1/me", "rawQueryString": "", "headers": headers,
+        "requestContext": {"stage": "prod", "timeEpoch": 1, "http": {"method": "GET", "path": "/prod/v1/me"}}, "isBase64Encoded": false,
+    });
+    for event in [rest, http] {
+        let answer = cloud.invoke(API, event).await;
+        assert_eq!(answer["statusCode"], 200, "{answer}");
+        assert_contains(answer["body"].text(), "user:ana");
+    }
+}
+
+#[tokio::test]
+async fn a_lost_wake_up_is_swept_up_and_a_doubled_one_sends_nothing_twice() {
+    let Some(cloud) = Cloud::start(&[]).await else { return };
+    let world = deployed(&cloud, |_| {}).await;
+    cloud.ledger().deliveries.extend([Delivery::Lost, Delivery::Doubled]);
+    world.model.script([refund("7", 500), Turn::say("Refunded.")]);
+    let run = world.begin("Refund order 7").await;
+    // The wake-up came before the answer, and nothing happens after it.
+    assert_eq!(cloud.ledger().wakes.len(), 1);
+    assert_eq!(world.read(&run).await["status"], "queued");
+
+    cloud.invoke(WORKER, json!({})).await;
+    assert_eq!(world.approve(&world.read(&run).await).await["status"], "completed");
+    cloud.invoke(WORKER, json!({})).await;
+    assert_eq!((world.shop.writes().len(), world.model.requests().len()), (1, 2));
+}
+
+#[tokio::test]
+async fn a_worker_killed_at_its_deadline_does_not_send_again() {
+    let Some(cloud) = Cloud::start(&[("COUNTERSIGN_LEASE_SECONDS", "2")]).await else { return };
+    let world = deployed(&cloud, unkeyed_and_allowed).await;
+    cloud.ledger().timeouts.insert(WORKER, Duration::from_secs(9));
+    world.shop.script("POST", [Answer::json(201, json!({})).after(gate())]);
+    world.model.script([refund("7", 500), Turn::say("Please check.")]);
+    let run = world.begin("Refund order 7").await;
+    world.shop.wait_for_writes(1).await;
+    cloud.signal(WORKER, Signal::SIGSTOP);
+    cloud.kill_at_deadline(WORKER).await;
+
+    assert_eq!(swept(&cloud, &world, &run).await["status"], "completed");
+    assert_has(&world.calls(&run).await, json!([{"status": "failed", "error": {"code": "outcome_unknown"}}]));
+    assert_eq!(world.shop.writes().len(), 1);
+}
+
+#[tokio::test]
+async fn a_worker_frozen_in_a_turn_cannot_commit_once_another_has_taken_over() {
+    let Some(cloud) = Cloud::start(&[("COUNTERSIGN_LEASE_SECONDS", "2")]).await else { return };
+    let world = deployed(&cloud, unkeyed_and_allowed).await;
+    let late = gate();
+    world.model.script([refund("7", 111).after(late.clone()), refund("7", 500), Turn::say("Refunded.")]);
+    let run = world.begin("Refund order 7").await;
+    world.model.wait_for_requests(1).await;
+    cloud.signal(WORKER, Signal::SIGSTOP);
+    late.add_permits(1);
+
+    let _other = Server::start(&cloud.database, &["--role", "worker", "--allow-private-network"], &[]).await;
+    assert_eq!(world.ended(&run).await["status"], "completed");
+    cloud.signal(WORKER, Signal::SIGCONT);
+    cloud.invoke(WORKER, json!({})).await;
+    assert_has(&world.calls(&run).await, json!([{"arguments": {"cents": 500}}]));
+    assert_eq!(world.shop.writes().len(), 1);
+}
+
+#[tokio::test]
+async fn a_long_run_is_handed_over_in_chains_that_lambda_would_not_cut() {
+    let Some(cloud) = Cloud::start(&[]).await else { return };
+    let world = deployed(&cloud, unkeyed_and_allowed).await;
+    cloud.ledger().timeouts.insert(WORKER, Duration::from_secs(9));
+    let slow = gate();
+    world.model.script([refund("7", 500).after(slow.clone()), Turn::say("Refunded.")]);
+    let run = world.begin("Refund order 7").await;
+    world.model.wait_for_requests(1).await;
+    let (_, deadline) = cloud.ledger().handling[WORKER];
+    until("it is too late to start a step", async || {
+        std::time::SystemTime::now() + Duration::from_secs(6) > deadline
+    })
+    .await;
+    slow.add_permits(1);
+
+    assert_eq!(world.ended(&run).await["status"], "completed");
+    assert!(cloud.ledger().wakes.contains(&json!({"hops": 2})));
+    assert_eq!((world.shop.writes().len(), world.model.requests().len()), (1, 2));
+
+    // An invocation with no time to work hands over at once, unless it is the last of its chain.
+    until("the worker has returned", async || cloud.ledger().handling.is_empty()).await;
+    cloud.ledger().timeouts.insert(WORKER, Duration::ZERO);
+    world.model.respond_with(|_| Turn::say("Hello.").after(gate()));
+    cloud.ledger().wakes.clear();
+    cloud.ledger().deliveries.extend([Delivery::Lost; 8]);
+    world.begin("Hello").await;
+    cloud.invoke(WORKER, json!({"hops": 12})).await;
+    assert_eq!(cloud.ledger().wakes, [json!({"hops": 1})]);
+    cloud.invoke(WORKER, json!({"hops": 11})).await;
+    assert_eq!(cloud.ledger().wakes.last(), Some(&json!({"hops": 12})));
+}
+
+#[tokio::test]
+async fn waits_and_streams_end_before_the_functions_deadline() {
+    let Some(cloud) = Cloud::start(&[]).await else { return };
+    let world = deployed(&cloud, |_| {}).await;
+    let run = world.held_refund().await;
+    let (session, seen) =
+        (format!("/v1/sessions/{}", run["session"].text()), world.events(&run).await.items().len());
+    cloud.ledger().timeouts.insert(API, Duration::from_secs(2));
+
+    // Each asks for longer than the client's patience.
+    assert_eq!(
+        world.api.get(format!("/v1/runs/{}?wait=120&until=ended", run.id())).await.ok()["status"],
+        "waiting"
+    );
+    assert_eq!(
+        world.api.get(format!("{session}/changes?cursor={seen}&wait=120")).await.ok()["events"],
+        json!([])
+    );
+    let stream = async |after: usize| {
+        world.api.with("last-event-id", &after.to_string()).get(format!("{session}/stream")).await.text
+    };
+    assert!(!stream(seen).await.contains("data:"));
+    assert_eq!(stream(seen - 2).await.matches("data:").count(), 2);
+}
+
+#[tokio::test]
+async fn a_sleeping_database_is_left_alone_until_the_next_job_is_due() {
+    let settings = [("COUNTERSIGN_SCHEDULE_GROUP", "due"), ("COUNTERSIGN_SCHEDULE_ROLE_ARN", "role")];
+    let Some(cloud) = Cloud::start(&settings).await else { return };
+    let world = deployed(&cloud, |_| {}).await;
+    let run = world.held_refund().await;
+    let expires_at: chrono::DateTime<chrono::Utc> =
+        world.approval(&run).await["expires_at"].text().parse().unwrap();
+    until("the worker has returned", async || cloud.ledger().handling.is_empty()).await;
+
+    let last = cloud.ledger().schedules.last().cloned().unwrap();
+    assert_has(
+        &last,
+        json!({"GroupName": "due", "ActionAfterCompletion": "DELETE", "Target": {"Arn": WORKER, "RoleArn": "role"}}),
+    );
+    let at =
+        chrono::NaiveDateTime::parse_from_str(last["ScheduleExpression"].text(), "at(%Y-%m-%dT%H:%M:%S)")
+            .unwrap();
+    assert!((0..120).contains(&(at.and_utc() - expires_at).num_seconds()), "{last}");
+    let connections = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'countersign'";
+    until("the functions hold no connections", async || cloud.database.number(connections).await == 0).await;
+}
