@@ -23,8 +23,8 @@ install_and_run() {
 
 install_and_run from-git --git "file://$repository" --rev "$(git rev-parse HEAD)" countersign
 
-cargo package --locked --no-verify --allow-dirty
-id=$(cargo pkgid)
+cargo package --package countersign --locked --no-verify --allow-dirty
+id=$(cargo pkgid countersign)
 crate="countersign-${id##*[#@]}"
 # Packaged files carry a fixed old time, which cargo could take for "already built".
 tar -xzmf "$CARGO_TARGET_DIR/package/$crate.crate" -C "$scratch"

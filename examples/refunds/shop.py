@@ -14,6 +14,7 @@ from uuid import uuid4
 Json = dict[str, Any]
 
 TOKEN = "shop-secret"
+LOAD_SKILL = "countersign__load_skill"
 ORDERS: dict[str, Json] = {
     "7": {"id": "7", "item": "Teapot", "cents": 4200},
     "8": {"id": "8", "item": "Mug", "cents": 900},
@@ -24,8 +25,8 @@ def say(text: str) -> Json:
     return {"role": "assistant", "content": text}
 
 
-def call(action: str, **arguments: object) -> Json:
-    function = {"name": f"payments__{action}", "arguments": json.dumps(arguments)}
+def call(tool: str, /, **arguments: object) -> Json:
+    function = {"name": tool, "arguments": json.dumps(arguments)}
     tool_call = {"id": uuid4().hex, "type": "function", "function": function}
     return {"role": "assistant", "content": None, "tool_calls": [tool_call]}
 
@@ -34,18 +35,47 @@ def scripted_turn(last: Json) -> Json:
     """Reads the order that the user names, refunds it in full, and reports."""
     if last["role"] == "user":
         if number := re.search(r"\d+", last["content"]):
-            return call("get_order", order_id=number[0])
+            return call("payments__get_order", order_id=number[0])
         return say("Which order would you like refunded?")
     result = json.loads(last["content"])
     # After a reviewer's edit, the service's answer comes under `output`.
     result = result.get("output", result)
+    if result.get("simulated"):
+        return say("I have refunded it.")
     if "item" in result:
-        return call("refund", order_id=result["id"], cents=result["cents"])
+        return call("payments__refund", order_id=result["id"], cents=result["cents"])
     if "cents" in result:
         dollars = result["cents"] / 100
         return say(f"I have refunded ${dollars:.2f} for order {result['order_id']}.")
     attempt = result.get("last_action") or result.get("rejected_proposal") or result
     return say(f"I could not refund that. {attempt['error']['message']}")
+
+
+def scripted_answer(request: Json) -> Json:
+    """Also plays a Skill proposal's author and grader, and loads a Skill that is on offer."""
+    tools = {
+        tool["function"]["name"]: tool["function"] for tool in request.get("tools", [])
+    }
+    messages = request["messages"]
+    if "submit_skill" in tools:
+        return call(
+            "submit_skill",
+            name="damaged-goods",
+            description="Use when a customer reports a damaged order.",
+            instructions="Read the order, then refund what it cost.",
+            task="Order 7 arrived broken.",
+            rubric="The order is read, and refunded in full.",
+        )
+    if "submit_grade" in tools:
+        passed = "payments.refund" in messages[-1]["content"]
+        return call("submit_grade", passed=passed, explanation="Looked for a refund.")
+    if loader := tools.get(LOAD_SKILL):
+        if messages[-1]["role"] == "user":
+            names = loader["parameters"]["properties"]["name"]["enum"]
+            return call(LOAD_SKILL, name=names[0])
+        if messages[-2]["tool_calls"][0]["function"]["name"] == LOAD_SKILL:
+            return scripted_turn(messages[-3])
+    return scripted_turn(messages[-1])
 
 
 class Shop(BaseHTTPRequestHandler):
@@ -56,7 +86,7 @@ class Shop(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if self.path == "/v1/chat/completions":
-            message = scripted_turn(body["messages"][-1])
+            message = scripted_answer(body)
             # A rough count, so that budgets have something to measure.
             usage = {
                 "prompt_tokens": len(json.dumps(body)) // 4,
