@@ -9,7 +9,7 @@ use url::{Url, form_urlencoded};
 use utoipa::ToSchema;
 
 use super::address::{origin, parse_url};
-use super::error::{Result, require};
+use super::error::{Error, Result, require};
 use super::json::{self, Object};
 use super::limits;
 use super::manifest::{Action, Manifest};
@@ -95,9 +95,7 @@ impl HttpAction {
                 .then(String::new)
                 .ok_or_else(|| format!("`{{{name}}}` is not a property of the input schema"))
         });
-        if let Err(cause) = filled {
-            require!(false, "In `{field}.url`, {cause}.");
-        }
+        filled.map_err(|cause| Error::malformed(format!("In `{field}.url`, {cause}.")))?;
         require!(
             action.effect.changes_the_world() || matches!(self.method, HttpMethod::Get | HttpMethod::Post),
             "`{field}.method` changes things, so the `effect` cannot be `read`: reads need no approval, and may be sent again."

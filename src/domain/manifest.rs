@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::error::{Result, require};
+use super::error::{Error, Result, require};
 use super::http_action::HttpAction;
 use super::names::{check_count, check_name_pattern, check_text, listed};
 use super::{arguments, limits, observation};
@@ -180,10 +180,9 @@ impl Manifest {
             "`{field}.input_schema` must have `type: object`."
         );
         if let Some(stray) = arguments::stray_property(&action.input_schema) {
-            require!(
-                false,
+            return Err(Error::malformed(format!(
                 "`{field}.input_schema.{stray}` looks like an argument, and checks nothing there. Put it under `properties`."
-            );
+            )));
         }
         observation::check_declarations(&format!("{field}.input_schema"), &action.input_schema)?;
         if let Some(schema) = &action.output_schema {
@@ -206,7 +205,7 @@ impl Manifest {
 
     fn named_action(&self, field: &str, name: &str) -> Result<&Action> {
         self.actions.get(name).ok_or_else(|| {
-            super::error::Error::malformed(format!(
+            Error::malformed(format!(
                 "`{field}` names the action `{name}`, but this Skill has {}.",
                 listed(self.actions.keys())
             ))

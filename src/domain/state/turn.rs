@@ -10,6 +10,7 @@ use crate::domain::action_call::{ActionCall, CallStatus};
 use crate::domain::event::{EventData, MessageRole};
 use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::manifest::Idempotency;
+use crate::domain::names::listed;
 use crate::domain::policy::PolicyDecision;
 use crate::domain::profile::Model;
 use crate::domain::transcript::{Answer, Assistant, Entry, ModelError, ModelErrorKind, ToolCall};
@@ -94,7 +95,7 @@ impl SessionState {
                     .because("After a failure, a Turn may propose only one corrected action for it."),
             )
         } else if tool.is_none() {
-            let tools = crate::domain::names::listed(offered.prompt.tools.iter().map(|tool| &tool.name));
+            let tools = listed(offered.prompt.tools.iter().map(|tool| &tool.name));
             Some(
                 FailureCode::UnknownAction
                     .because(format!("There is no tool `{name}`. The tools are {tools}.")),
