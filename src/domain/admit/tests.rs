@@ -87,7 +87,7 @@ impl Scene {
             "session": {
                 "id": "sess", "deployment": "dep", "owner": "user:ana", "context": {"customer": "42"}, "metadata": {},
                 "tainted": self.tainted, "tainted_by": self.tainted.then_some("call_0"), "usage": Usage::default(),
-                "last_seq": 1, "created_at": NOW, "updated_at": NOW
+                "simulated": false, "last_seq": 1, "created_at": NOW, "updated_at": NOW
             },
             "transcript_length": 0, "transcript_from": 0, "summary_is_partial": false, "unknown_outcomes": []
         }));
@@ -95,7 +95,7 @@ impl Scene {
             "id": "call_1", "run": "run", "session": "sess", "deployment": "dep", "deployment_revision": "rev",
             "principal": "user:ana", "turn": 1, "status": "ready", "binding": binding, "action": action,
             "idempotency": "none", "arguments": arguments, "tainted": self.tainted, "attempts": 0,
-            "created_at": NOW, "updated_at": NOW
+            "simulated": false, "created_at": NOW, "updated_at": NOW
         }));
         let setup = self.setup();
         let door = Door {
