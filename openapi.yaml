@@ -1090,7 +1090,7 @@ paths:
       summary: Stream a Session's events
       description: |-
         Server-sent events, each with its `seq` as the id and its type as the name. The stream closes
-        after five minutes: reconnect with `Last-Event-ID` to carry on without a gap.
+        after five minutes, and on Lambda after each batch: reconnect with `Last-Event-ID` to carry on without a gap.
 
         Roles: `admin`, `approver`, `member`, `viewer`.
       operationId: stream_session_events
@@ -4563,6 +4563,7 @@ components:
         tainted: false
         approval: apr_01a2aef58cc972b299951d3ba4cf9a2c
         compensates: null
+        simulated: false
         attempts: 1
         send_by: "2026-12-25T20:47:42.714648Z"
         settle_after: "2026-12-25T20:48:12.714648Z"
@@ -7626,6 +7627,7 @@ components:
           ticket: "1042"
         tainted: false
         tainted_by: null
+        simulated: false
         usage:
           input_tokens: 1878
           cached_input_tokens: 0
