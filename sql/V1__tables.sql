@@ -31,11 +31,15 @@ CREATE INDEX idempotency_keys_by_age ON idempotency_keys (created_at);
 -- Definitions
 
 CREATE TABLE credentials (
-    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
-    name text COLLATE "C" NOT NULL,
-    record text NOT NULL,
-    ciphertext bytea NOT NULL,
-    PRIMARY KEY (tenant_id, name)
+    tenant_id        text COLLATE "C" NOT NULL REFERENCES tenants,
+    -- A principal, for a login or a card. Empty for the tenant's own.
+    owner            text COLLATE "C" NOT NULL,
+    name             text COLLATE "C" NOT NULL,
+    record           text NOT NULL,
+    ciphertext       bytea NOT NULL,
+    -- Until then, one process alone may use the OAuth refresh token.
+    refreshing_until timestamptz,
+    PRIMARY KEY (tenant_id, owner, name)
 );
 
 CREATE TABLE profiles (
@@ -45,13 +49,16 @@ CREATE TABLE profiles (
     PRIMARY KEY (tenant_id, key)
 );
 
+-- Skills that ship in the binary have the empty tenant, and are in every catalog.
 CREATE TABLE skills (
-    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
-    id text COLLATE "C" NOT NULL,
-    source text COLLATE "C" NOT NULL,
-    version integer NOT NULL CHECK (version > 0),
-    digest text NOT NULL,
-    record text NOT NULL,
+    tenant_id text COLLATE "C" NOT NULL,
+    id        text COLLATE "C" NOT NULL,
+    source    text COLLATE "C" NOT NULL,
+    version   integer NOT NULL CHECK (version > 0),
+    digest    text NOT NULL,
+    -- What a search reads, so that it never loads a Skill's files.
+    listing   text NOT NULL,
+    record    text NOT NULL,
     PRIMARY KEY (tenant_id, id, source, version),
     UNIQUE (tenant_id, id, source, digest)
 );
@@ -74,11 +81,38 @@ CREATE TABLE agent_versions (
     FOREIGN KEY (tenant_id, agent_id) REFERENCES agents
 );
 
+CREATE TABLE teams (
+    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
+    id        text COLLATE "C" NOT NULL,
+    name      text COLLATE "C" NOT NULL,
+    record    text NOT NULL,
+    PRIMARY KEY (tenant_id, id),
+    UNIQUE (tenant_id, name)
+);
+
+CREATE TABLE team_versions (
+    tenant_id text COLLATE "C" NOT NULL,
+    team_id   text COLLATE "C" NOT NULL,
+    version   integer NOT NULL,
+    record    text NOT NULL,
+    PRIMARY KEY (tenant_id, team_id, version),
+    FOREIGN KEY (tenant_id, team_id) REFERENCES teams
+);
+
+CREATE TABLE agent_drafts (
+    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
+    id        text COLLATE "C" NOT NULL,
+    status    text NOT NULL CHECK (status IN ('drafting', 'drafted', 'failed', 'applied')),
+    record    text NOT NULL,
+    PRIMARY KEY (tenant_id, id)
+);
+
 CREATE TABLE deployments (
     tenant_id text COLLATE "C" NOT NULL,
     id text COLLATE "C" NOT NULL,
     name text COLLATE "C" NOT NULL,
     agent_id text COLLATE "C" NOT NULL,
+    team_id     text COLLATE "C",
     profile_key text COLLATE "C" NOT NULL,
     revision_id text COLLATE "C" NOT NULL,
     record text NOT NULL,
@@ -120,6 +154,8 @@ CREATE TABLE sessions (
     id text COLLATE "C" NOT NULL,
     deployment_id text COLLATE "C" NOT NULL,
     owner text COLLATE "C" NOT NULL,
+    -- Set for a child or a task: the Session that a person opened.
+    conversation_id text COLLATE "C",
     metadata jsonb,
     -- Every change appends an event, so this is also the Session's version.
     last_seq bigint NOT NULL,
@@ -129,6 +165,7 @@ CREATE TABLE sessions (
     PRIMARY KEY (tenant_id, id)
 ) WITH (fillfactor = 80);
 CREATE INDEX sessions_by_owner ON sessions (tenant_id, owner, id);
+CREATE INDEX sessions_by_conversation ON sessions (tenant_id, conversation_id) WHERE conversation_id IS NOT NULL;
 
 CREATE TABLE events (
     tenant_id text COLLATE "C" NOT NULL,
@@ -155,6 +192,7 @@ CREATE TABLE runs (
     session_id text COLLATE "C" NOT NULL,
     deployment_id text COLLATE "C" NOT NULL,
     requester text COLLATE "C" NOT NULL,
+    parent_id     text COLLATE "C",
     status text NOT NULL
         CHECK (status IN ('queued', 'running', 'waiting', 'completed', 'failed', 'canceled')),
     metadata jsonb,
@@ -163,6 +201,7 @@ CREATE TABLE runs (
     PRIMARY KEY (tenant_id, id)
 ) WITH (fillfactor = 80);
 CREATE INDEX runs_by_session ON runs (tenant_id, session_id, id);
+CREATE INDEX runs_by_parent ON runs (tenant_id, parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX runs_by_requester ON runs (tenant_id, deployment_id, requester, created_at);
 
 CREATE TABLE action_calls (
@@ -202,6 +241,49 @@ CREATE TABLE approvals (
 );
 CREATE INDEX approvals_by_run ON approvals (tenant_id, session_id, run_id);
 CREATE INDEX approvals_pending ON approvals (tenant_id, id) WHERE status = 'pending';
+
+-- Requests for a credential or for setup. `session_id` is the conversation that shows the card.
+CREATE TABLE cards (
+    tenant_id     text COLLATE "C" NOT NULL,
+    id            text COLLATE "C" NOT NULL,
+    kind          text NOT NULL CHECK (kind IN ('credential request', 'setup request')),
+    session_id    text COLLATE "C" NOT NULL,
+    run_id        text COLLATE "C" NOT NULL,
+    deployment_id text COLLATE "C" NOT NULL,
+    status        text NOT NULL CHECK (status IN ('pending', 'completed', 'dismissed')),
+    version       integer NOT NULL,
+    record        text NOT NULL,
+    PRIMARY KEY (tenant_id, id)
+);
+CREATE INDEX cards_by_session ON cards (tenant_id, session_id, id);
+CREATE INDEX cards_pending ON cards (tenant_id, deployment_id) WHERE status = 'pending';
+
+CREATE TABLE tasks (
+    tenant_id     text COLLATE "C" NOT NULL,
+    id            text COLLATE "C" NOT NULL,
+    session_id    text COLLATE "C" NOT NULL,
+    deployment_id text COLLATE "C" NOT NULL,
+    record        text NOT NULL,
+    PRIMARY KEY (tenant_id, id)
+);
+CREATE INDEX tasks_by_session ON tasks (tenant_id, session_id, id);
+
+CREATE FUNCTION refuse_ledger_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE check_violation USING MESSAGE = 'the task ledger is immutable';
+END $$;
+CREATE TRIGGER ledger_is_immutable BEFORE UPDATE ON tasks FOR EACH ROW EXECUTE FUNCTION refuse_ledger_change();
+
+CREATE TABLE schedules (
+    tenant_id     text COLLATE "C" NOT NULL,
+    id            text COLLATE "C" NOT NULL,
+    session_id    text COLLATE "C" NOT NULL,
+    deployment_id text COLLATE "C" NOT NULL,
+    status        text NOT NULL CHECK (status IN ('active', 'completed', 'canceled')),
+    record        text NOT NULL,
+    PRIMARY KEY (tenant_id, id)
+);
+CREATE INDEX schedules_by_session ON schedules (tenant_id, session_id, id);
 
 -- Tokens are appended here, so that no request updates a shared row, and the sweep rolls them up.
 CREATE TABLE usage_entries (

@@ -17,16 +17,26 @@ BEGIN
     END IF;
 END $$;
 
+-- The calls that a conversation's other Sessions have made or are holding.
+CREATE FUNCTION kin_calls(tenant text, conversation text, own text) RETURNS SETOF action_calls
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM action_calls
+    WHERE tenant_id = tenant AND session_id <> own AND status NOT IN ('denied', 'canceled')
+        AND session_id = ANY (
+            conversation || ARRAY(SELECT id FROM sessions WHERE tenant_id = tenant AND conversation_id = conversation))
+$$;
+
 -- Commits one change to one Session: its rows, its events and its job, in one round trip.
 -- No lock is ever held while a client thinks, so a frozen process blocks nobody.
 --
--- Lock order: idempotency key, principal, Session, the Session's rows, the job.
+-- Lock order: idempotency key, deployment, principal, conversation, Session, the Session's rows, jobs.
 --
 -- A refusal raises, and so undoes everything:
 --   CS001 the Session, its deployment or its job has moved: load again and redo the change
 --   CS002 the worker no longer holds the job
 --   CS003 the idempotency key is taken
 --   CS004 the principal has started too many Runs this minute
+--   CS005 a card has changed since it was read
 --
 -- Sending the same change again is safe, and is how a lost answer is read back.
 CREATE FUNCTION commit_session(change jsonb) RETURNS timestamptz
@@ -41,14 +51,22 @@ DECLARE
     guard constant jsonb := change->'principal_guard';
     once constant jsonb := change->'idempotency';
     key_taken boolean := false;
+    written bigint;
 BEGIN
     IF once IS NOT NULL THEN
         key_taken := NOT (claim_idempotency_key(
             tenant, once->>'principal', once->>'key', once->>'request_hash', once->>'result',
             (once->>'days')::integer)).fresh;
     END IF;
+    -- Shared, so it waits only for an upgrade, which must see every call accepted before it.
+    PERFORM pg_advisory_xact_lock_shared(hashtextextended(tenant || '/' || s.deployment_id, 0));
+
     IF guard IS NOT NULL THEN
         PERFORM pg_advisory_xact_lock(hashtextextended(s.deployment_id || (guard->>'principal'), 0));
+    END IF;
+
+    IF change ? 'kin_calls_seen' THEN
+        PERFORM pg_advisory_xact_lock(hashtextextended(coalesce(s.conversation_id, s.id), 0));
     END IF;
 
     IF expected_seq > 0 THEN
@@ -56,8 +74,10 @@ BEGIN
         SET last_seq = s.last_seq, open_runs = s.open_runs, transcript_from = s.transcript_from, record = s.record
         WHERE tenant_id = tenant AND id = s.id AND last_seq = expected_seq;
     ELSE
-        INSERT INTO sessions (tenant_id, id, deployment_id, owner, metadata, last_seq, open_runs, transcript_from, record)
-        VALUES (tenant, s.id, s.deployment_id, s.owner, s.metadata, s.last_seq, s.open_runs, s.transcript_from, s.record)
+        INSERT INTO sessions (tenant_id, id, deployment_id, owner, conversation_id, metadata, last_seq, open_runs,
+                              transcript_from, record)
+        VALUES (tenant, s.id, s.deployment_id, s.owner, s.conversation_id, s.metadata, s.last_seq, s.open_runs,
+                s.transcript_from, s.record)
         ON CONFLICT DO NOTHING;
     END IF;
     IF NOT FOUND THEN
@@ -83,7 +103,7 @@ BEGIN
         IF (guard->>'runs_per_minute')::bigint <= (
             SELECT count(*) FROM runs
             WHERE tenant_id = tenant AND deployment_id = s.deployment_id AND requester = guard->>'principal'
-                AND created_at > now() - interval '1 minute'
+                AND created_at > now() - interval '1 minute' AND parent_id IS NULL
         ) THEN
             RAISE SQLSTATE 'CS004';
         END IF;
@@ -100,6 +120,15 @@ BEGIN
         END IF;
     END IF;
 
+    -- Nor must two children of one conversation.
+    IF change ? 'kin_calls_seen' THEN
+        IF (change->>'kin_calls_seen')::bigint <> (
+            SELECT count(*) FROM kin_calls(tenant, coalesce(s.conversation_id, s.id), s.id)
+        ) THEN
+            RAISE SQLSTATE 'CS001';
+        END IF;
+    END IF;
+
     IF change ? 'events' THEN
         INSERT INTO events (tenant_id, session_id, seq, commit_id, type, record)
         SELECT tenant, s.id, e.seq, this_commit, e.type, e.record
@@ -111,8 +140,8 @@ BEGIN
         FROM jsonb_populate_recordset(NULL::transcript_entries, change->'entries') e;
     END IF;
     IF change ? 'runs' THEN
-        INSERT INTO runs (tenant_id, id, session_id, deployment_id, requester, status, metadata, created_at, record)
-        SELECT tenant, r.id, s.id, s.deployment_id, r.requester, r.status, r.metadata, r.created_at, r.record
+        INSERT INTO runs (tenant_id, id, session_id, deployment_id, requester, parent_id, status, metadata, created_at, record)
+        SELECT tenant, r.id, s.id, s.deployment_id, r.requester, r.parent_id, r.status, r.metadata, r.created_at, r.record
         FROM jsonb_populate_recordset(NULL::runs, change->'runs') r
         ON CONFLICT (tenant_id, id) DO UPDATE SET status = excluded.status, record = excluded.record;
     END IF;
@@ -131,6 +160,44 @@ BEGIN
         FROM jsonb_populate_recordset(NULL::approvals, change->'approvals') a
         ON CONFLICT (tenant_id, id) DO UPDATE SET status = excluded.status, record = excluded.record;
     END IF;
+    IF change ? 'cards' THEN
+        -- A card has a version of its own, since a task and its conversation can both answer it.
+        INSERT INTO cards AS old (tenant_id, id, kind, session_id, run_id, deployment_id, status, version, record)
+        SELECT tenant, c.id, c.kind, c.session_id, c.run_id, s.deployment_id, c.status, c.version, c.record
+        FROM jsonb_populate_recordset(NULL::cards, change->'cards') c
+        ON CONFLICT (tenant_id, id) DO UPDATE
+        SET status = excluded.status, version = excluded.version, record = excluded.record
+        WHERE old.version = excluded.version - 1;
+        GET DIAGNOSTICS written = ROW_COUNT;
+        IF written < jsonb_array_length(change->'cards') THEN
+            RAISE SQLSTATE 'CS005';
+        END IF;
+    END IF;
+
+    IF change ? 'tasks' THEN
+        INSERT INTO tasks (tenant_id, id, session_id, deployment_id, record)
+        SELECT tenant, t.id, s.id, s.deployment_id, t.record
+        FROM jsonb_populate_recordset(NULL::tasks, change->'tasks') t;
+    END IF;
+
+    IF change ? 'schedules' THEN
+        INSERT INTO schedules (tenant_id, id, session_id, deployment_id, status, record)
+        SELECT tenant, t.id, s.id, s.deployment_id, t.status, t.record
+        FROM jsonb_populate_recordset(NULL::schedules, change->'schedules') t
+        ON CONFLICT (tenant_id, id) DO UPDATE SET status = excluded.status, record = excluded.record;
+    END IF;
+
+    IF change ? 'spawned' THEN
+        PERFORM commit_session(child) FROM jsonb_array_elements(change->'spawned') child;
+    END IF;
+
+    IF change ? 'errands' THEN
+        INSERT INTO jobs AS j (tenant_id, id, kind, due_at)
+        SELECT tenant, e.id, e.kind, coalesce(e.due_at, now())
+        FROM jsonb_populate_recordset(NULL::jobs, change->'errands') e ORDER BY e.id
+        ON CONFLICT (tenant_id, id) DO UPDATE SET due_at = least(j.due_at, excluded.due_at);
+    END IF;
+
     IF change ? 'usage' THEN
         INSERT INTO usage_entries (tenant_id, deployment_id, principal, tokens)
         SELECT tenant, s.deployment_id, u.principal, u.tokens

@@ -71,7 +71,9 @@ impl Command {
                 false => Err(Error(format!("there is no tenant `{name}`"))),
             };
         match self.0 {
-            Action::Migrate {} => Ok(migrate(&target).await.map(|()| json!({"migrated": true}))?),
+            Action::Migrate {} => {
+                Ok(migrate(&target, &crate::skills::shipped()).await.map(|()| json!({"migrated": true}))?)
+            }
             Action::CreateKey { tenant, principal, roles } => Ok(json!(
                 key::bootstrap(&database, &tenant, NewKey { principal, roles, ..NewKey::default() }).await?
             )),

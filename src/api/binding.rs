@@ -10,7 +10,7 @@ use super::capabilities::{Access, Operation};
 use super::extract::{Body, Expecting};
 use crate::domain::access::Caller;
 use crate::domain::binding::{Binding, SaveBinding};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{ErrorKind, Result};
 use crate::domain::page::{Page, Paging};
 use crate::service::command::Command;
 use crate::{service, store};
@@ -55,9 +55,7 @@ async fn get_binding(
     caller: Caller,
     Path((id, name)): Path<(String, String)>,
 ) -> Result<Json<Binding>> {
-    let deployment = store::deployment::get(&api.services.database, &caller, &id).await?;
-    let found = store::binding::find(&api.services.database, &caller.tenant, &deployment.id, &name).await?;
-    found.map(Json).ok_or_else(|| Error::missing("binding", &name))
+    Ok(Json(service::binding::get(&api.services.database, &caller, &id, &name).await?.1))
 }
 
 /// Save a binding

@@ -41,9 +41,15 @@ pub const CAPABILITIES: &[Capability] = &[
         operations: proposal::operations,
     },
     Capability::beta("agents", agent::operations),
+    Capability::beta("teams", team::operations),
+    Capability::beta("agent-drafts", agent_draft::operations),
     Capability::beta("deployments", deployment::operations),
     Capability::beta("bindings", binding::operations),
     Capability::beta("credentials", credential::operations),
+    Capability::beta("binding-upgrades", upgrade::operations),
+    Capability::beta("credential-requests", card::credential_operations),
+    Capability::beta("setup-requests", card::setup_operations),
+    Capability::beta("tasks", task::operations),
     Capability::beta("model-routing-profiles", profile::operations),
     Capability::beta("budget", budget::operations),
     Capability::beta("keys", key::operations),
@@ -86,6 +92,7 @@ impl Access {
     pub const ANY_ROLE: Self =
         Self { roles: &[Role::Approver, Role::Member, Role::Viewer], tenant_wide: false };
     pub const MEMBER: Self = Self { roles: &[Role::Member], tenant_wide: false };
+    pub const MEMBER_OR_VIEWER: Self = Self { roles: &[Role::Member, Role::Viewer], tenant_wide: false };
     pub const APPROVER: Self = Self { roles: &[Role::Approver], tenant_wide: false };
     pub const VIEWER: Self = Self { roles: &[Role::Viewer], tenant_wide: false };
     pub const ADMIN: Self = Self { roles: &[], tenant_wide: false };

@@ -11,23 +11,26 @@ use super::capabilities::{Access, Operation};
 use super::extract::{Body, Expecting};
 use crate::domain::access::Caller;
 use crate::domain::credential::{Credential, SaveCredential};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{ErrorKind, Result};
 use crate::domain::page::{Page, Paging};
 use crate::service;
 use crate::service::command::Command;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(routes!(list_credentials), Access::TENANT_VIEWER),
-        Operation::new(routes!(get_credential), Access::TENANT_VIEWER),
-        Operation::new(routes!(save_credential), Access::TENANT_ADMIN).errors(&[ErrorKind::StateConflict]),
-        Operation::new(routes!(delete_credential), Access::TENANT_ADMIN).errors(&[ErrorKind::StateConflict]),
+        Operation::new(routes!(list_credentials), Access::MEMBER_OR_VIEWER),
+        Operation::new(routes!(get_credential), Access::MEMBER_OR_VIEWER),
+        Operation::new(routes!(save_credential), Access::MEMBER).errors(&[ErrorKind::StateConflict]),
+        Operation::new(routes!(super::oauth::authorize_credential), Access::TENANT_ADMIN)
+            .errors(&[ErrorKind::StateConflict]),
+        Operation::new(routes!(delete_credential), Access::MEMBER).errors(&[ErrorKind::StateConflict]),
     ]
 }
 
 /// List credentials
 ///
-/// The vault's and the operator's references, without their secrets.
+/// The vault's and the operator's references, without their secrets. Logins and cards are shown
+/// to their owner alone, and a member sees nothing else.
 #[utoipa::path(
     get, path = "/v1/credentials",
     params(Paging),
@@ -38,7 +41,7 @@ async fn list_credentials(
     caller: Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Credential>>> {
-    service::credential::list(&api.services, &caller.tenant, &paging).await.map(Json)
+    service::credential::list(&api.services, &caller, &paging).await.map(Json)
 }
 
 /// Read a credential
@@ -54,14 +57,12 @@ async fn get_credential(
     caller: Caller,
     Path(name): Path<String>,
 ) -> Result<Json<Credential>> {
-    let found =
-        service::credential::find(&api.services, &api.services.database, &caller.tenant, &name).await?;
-    found.map(Json).ok_or_else(|| Error::missing("credential", &name))
+    service::credential::get(&api.services, &api.services.database, &caller, &name).await.map(Json)
 }
 
 /// Save a credential
 ///
-/// Changing its origins takes the secret again.
+/// Changing its origins takes the secret again. A member can save only logins and cards, which are their own.
 #[utoipa::path(
     put, path = "/v1/credentials/{name}",
     params(("name" = String, Path, description = "The credential's name.")),

@@ -3,8 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::response::Response;
-use serde::Deserialize;
-use utoipa::IntoParams;
+
 use utoipa_axum::routes;
 
 use super::Api;
@@ -16,6 +15,7 @@ use crate::domain::error::{ErrorKind, Result};
 use crate::domain::page::{Page, Paging};
 use crate::domain::policy_trial::{NewPolicyTrial, PolicyTrial};
 use crate::service::command::Command;
+use crate::store::deployment::DeploymentFilter;
 use crate::{service, store};
 
 pub fn operations() -> Vec<Operation> {
@@ -47,14 +47,6 @@ async fn create_deployment(
     Ok(service::deployment::create(&api.services, &command, new).await?.created())
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct DeploymentFilter {
-    name: Option<String>,
-    /// An Agent's id or name.
-    agent: Option<String>,
-}
-
 /// List deployments
 #[utoipa::path(
     get, path = "/v1/deployments",
@@ -67,9 +59,7 @@ async fn list_deployments(
     Query(filter): Query<DeploymentFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Deployment>>> {
-    store::deployment::list(&api.services.database, &caller, filter.name, filter.agent, &paging)
-        .await
-        .map(Json)
+    store::deployment::list(&api.services.database, &caller, filter, &paging).await.map(Json)
 }
 
 /// Read a deployment

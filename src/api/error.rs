@@ -29,7 +29,7 @@ struct ErrorDetail {
 
 impl ErrorResponse {
     pub fn new(kind: ErrorKind, message: String, base_url: &str) -> Self {
-        let more = format!("{}/docs/errors#{}", base_url.trim_end_matches('/'), anchor(kind));
+        let more = format!("{}/docs/errors#{}", base_url, anchor(kind));
         Self { error: ErrorDetail { r#type: kind.name().into(), message, more } }
     }
 }
@@ -49,6 +49,7 @@ pub fn status(kind: ErrorKind) -> StatusCode {
         IdempotencyConflict | VersionConflict | StateConflict => StatusCode::CONFLICT,
         TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         NoEligibleModel => StatusCode::UNPROCESSABLE_ENTITY,
+        ReviewRequired => StatusCode::PRECONDITION_REQUIRED,
         BudgetExceeded | RateLimited => StatusCode::TOO_MANY_REQUESTS,
         Internal => StatusCode::INTERNAL_SERVER_ERROR,
         CapabilityUnavailable => StatusCode::NOT_IMPLEMENTED,
@@ -66,8 +67,7 @@ impl IntoResponse for Error {
 
 /// Gives every error the same shape, the framework's own included.
 pub async fn envelope(State(api): State<Api>, request: Request, next: Next) -> Response {
-    let host = request.headers().get(header::HOST).cloned();
-    let is_https = request.headers().get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+    let base_url = api.base_url(request.headers());
     let response = next.run(request).await;
     if response.status().as_u16() < 400 {
         return response;
@@ -95,14 +95,6 @@ pub async fn envelope(State(api): State<Api>, request: Request, next: Next) -> R
     }
     parts.headers.remove(header::CONTENT_LENGTH);
     parts.status = status(error.kind);
-    let from_host = || {
-        format!(
-            "{}://{}",
-            if is_https { "https" } else { "http" },
-            host.as_ref().and_then(|host| host.to_str().ok()).unwrap_or("localhost")
-        )
-    };
-    let base_url = api.public_url.clone().unwrap_or_else(from_host);
     Response::from_parts(parts, json::text(&ErrorResponse::new(error.kind, message, &base_url)).into())
 }
 

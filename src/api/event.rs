@@ -10,6 +10,7 @@ use super::Api;
 use super::{gate, wait};
 use crate::domain::access::Caller;
 use crate::domain::approval::Approval;
+use crate::domain::card::{CredentialRequest, SetupRequest};
 use crate::domain::error::Result;
 use crate::domain::event::{Event, Message};
 use crate::domain::page::{Page, Paging};
@@ -85,18 +86,14 @@ pub struct LongPoll {
     wait: Option<u32>,
 }
 
-/// New events, with the present state of the Runs and approvals that they concern.
+/// New events, with the present state of the Runs, approvals and requests that they concern.
 #[derive(Serialize, ToSchema)]
 pub struct ChangeSet {
     events: Vec<Event>,
     runs: Vec<Run>,
     approvals: Vec<Approval>,
-    /// Always empty: no Skill in this release asks for a credential.
-    #[schema(value_type = Vec<Object>)]
-    credential_requests: Vec<()>,
-    /// Always empty: no Skill in this release asks for setup.
-    #[schema(value_type = Vec<Object>)]
-    setup_requests: Vec<()>,
+    credential_requests: Vec<CredentialRequest>,
+    setup_requests: Vec<SetupRequest>,
     /// Send this back to get what follows.
     cursor: String,
 }
@@ -167,7 +164,10 @@ pub async fn get_session_changes(
             .await?;
     let events = follower.next().await?;
     let (database, tenant) = (&api.services.database, &follower.tenant);
-    let (runs, approvals) = tokio::try_join!(
+    let cards: Vec<_> = events.iter().filter_map(|event| event.data.card()).collect();
+    let (credential_requests, setup_requests, runs, approvals) = tokio::try_join!(
+        store::card::by_ids(database, tenant, &cards),
+        store::card::by_ids(database, tenant, &cards),
         store::run::by_ids(
             database,
             tenant,
@@ -180,14 +180,7 @@ pub async fn get_session_changes(
         ),
     )?;
     let cursor = follower.seq.to_string();
-    Ok(Json(ChangeSet {
-        events,
-        runs,
-        approvals,
-        credential_requests: Vec::new(),
-        setup_requests: Vec::new(),
-        cursor,
-    }))
+    Ok(Json(ChangeSet { events, runs, approvals, credential_requests, setup_requests, cursor }))
 }
 
 /// Stream a Session's events

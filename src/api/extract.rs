@@ -114,7 +114,10 @@ impl<T: Serialize> Done<T> {
     }
 
     pub fn created_if(self, created: bool) -> Response {
-        let status = if created { StatusCode::CREATED } else { StatusCode::OK };
+        self.with_status(if created { StatusCode::CREATED } else { StatusCode::OK })
+    }
+
+    pub fn with_status(self, status: StatusCode) -> Response {
         (status, self.replayed.then_some([("idempotent-replayed", "true")]), Json(self.value)).into_response()
     }
 

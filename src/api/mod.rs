@@ -2,10 +2,12 @@
 
 mod action_call;
 mod agent;
+mod agent_draft;
 mod approval;
 mod binding;
 mod budget;
 mod capabilities;
+mod card;
 mod credential;
 mod deployment;
 mod error;
@@ -13,6 +15,7 @@ mod event;
 mod extract;
 mod gate;
 mod key;
+mod oauth;
 mod openapi;
 mod pages;
 mod profile;
@@ -21,11 +24,15 @@ mod run;
 mod session;
 mod skill;
 mod skill_source;
+mod task;
+mod team;
+mod upgrade;
 mod wait;
 
 use std::sync::Arc;
 
 use axum::Router;
+use axum::http::HeaderMap;
 use axum::middleware::from_fn_with_state;
 use tokio_util::sync::CancellationToken;
 
@@ -47,6 +54,16 @@ pub struct ApiState {
     pub disabled_capabilities: Vec<String>,
 }
 
+impl ApiState {
+    /// The address that the client reached us at, without a final slash.
+    fn base_url(&self, headers: &HeaderMap) -> String {
+        let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
+        let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
+        let from_host = || format!("{scheme}://{}", header("host").unwrap_or("localhost"));
+        self.public_url.as_ref().map_or_else(from_host, |url| url.trim_end_matches('/').into())
+    }
+}
+
 type Api = Arc<ApiState>;
 
 pub fn router(state: ApiState) -> Router {
@@ -59,7 +76,7 @@ pub fn router(state: ApiState) -> Router {
                 .route(&operation.path, operation.handler.route_layer(from_fn_with_state(gate, gate::admit)));
         }
     }
-    finish(routes.clone().nest("/api", routes).merge(pages::documentation()), api)
+    finish(routes.clone().nest("/api", routes).merge(pages::documentation()).merge(oauth::callback()), api)
 }
 
 /// For a process that serves no API.

@@ -8,7 +8,7 @@ use utoipa_axum::routes;
 use super::Api;
 use super::capabilities::{Access, Operation};
 use super::extract::{Body, Expecting};
-use super::wait;
+use super::wait::{self, WaitForJob};
 use crate::domain::access::Caller;
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::page::{Page, Paging};
@@ -21,9 +21,8 @@ use crate::store::proposal::ProposalFilter;
 use crate::{service, store};
 use axum::http::header;
 use axum::response::IntoResponse;
-use serde::Deserialize;
+
 use tokio::time::Instant;
-use utoipa::IntoParams;
 
 pub fn operations() -> Vec<Operation> {
     vec![
@@ -50,31 +49,11 @@ pub fn operations() -> Vec<Operation> {
     ]
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct WaitForJob {
-    /// Seconds to hold the answer while the proposal is `authoring`, `verifying` or `submitting`.
-    #[param(maximum = 120)]
-    wait: Option<u32>,
-}
-
-async fn settled(api: &Api, tenant: &str, mut done: Done<Proposal>, deadline: Instant) -> Done<Proposal> {
-    let (services, proposal) = (&api.services, &mut done.value);
-    let mut watch = services.signals.watch(tenant, &proposal.id);
-    // A replay has the proposal as it once was.
-    let mut stale = done.replayed;
-    while stale || (proposal.status.is_working() && Instant::now() < deadline && !api.stopping.is_cancelled())
-    {
-        if !std::mem::take(&mut stale) {
-            let next_poll = Instant::now() + services.signals.poll_interval();
-            wait::next_change(api, &mut watch, proposal.version.into(), deadline.min(next_poll)).await;
-        }
-        match store::proposal::get(&services.database, tenant, &proposal.id).await {
-            Ok(record) => *proposal = record.proposal,
-            Err(_) => break,
-        }
-    }
-    done
+async fn settled(api: &Api, tenant: &str, done: Done<Proposal>, deadline: Instant) -> Done<Proposal> {
+    let id = &done.value.id.clone();
+    let read = || async move { Ok(store::proposal::get(&api.services.database, tenant, id).await?.proposal) };
+    wait::for_job(api, tenant, id, done, deadline, |it| it.status.is_working().then_some(it.version), read)
+        .await
 }
 
 /// Author a Skill proposal

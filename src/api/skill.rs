@@ -70,7 +70,7 @@ async fn register_skill(State(api): State<Api>, command: Command, request: Reque
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Source {
-    /// Such as `local`, which is the default where one Skill is meant.
+    /// Such as `builtin`. Where one Skill is meant, the default is `local`, or else the id's only source.
     source: Option<String>,
 }
 
@@ -109,14 +109,8 @@ async fn get_skill(
     Query(Source { source }): Query<Source>,
     Query(Version { version }): Query<Version>,
 ) -> Result<Json<Skill>> {
-    let found = store::skill::find(
-        &api.services.database,
-        &caller.tenant,
-        &id,
-        source.as_deref().unwrap_or(LOCAL),
-        version,
-    )
-    .await?;
+    let source = store::skill::source_of(&api.services.database, &caller.tenant, &id, source).await?;
+    let found = store::skill::find(&api.services.database, &caller.tenant, &id, &source, version).await?;
     found.map(Json).ok_or_else(|| Error::missing("such version of the Skill", &id))
 }
 
@@ -133,13 +127,7 @@ async fn list_skill_versions(
     Query(Source { source }): Query<Source>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Skill>>> {
-    let page = store::skill::versions(
-        &api.services.database,
-        &caller.tenant,
-        &id,
-        source.as_deref().unwrap_or(LOCAL),
-        &paging,
-    )
-    .await?;
+    let source = store::skill::source_of(&api.services.database, &caller.tenant, &id, source).await?;
+    let page = store::skill::versions(&api.services.database, &caller.tenant, &id, &source, &paging).await?;
     if page.data.is_empty() { Err(Error::missing("Skill", &id)) } else { Ok(Json(page)) }
 }

@@ -10,6 +10,7 @@ use super::ApiState;
 use crate::domain::error::{Result, require};
 use crate::domain::limits;
 use crate::domain::run::{Run, RunStatus};
+use crate::service::command::Done;
 use crate::service::run::RunAt;
 use crate::store::run;
 use crate::store::signals::{Progress, Watch};
@@ -106,4 +107,40 @@ impl Waiter {
             run = carried.cloned().unwrap_or(run);
         }
     }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct WaitForJob {
+    /// Seconds to hold the answer while a job is working on the record.
+    #[param(maximum = 120)]
+    pub wait: Option<u32>,
+}
+
+/// `working_on` gives the record's version, for as long as a job has it.
+pub async fn for_job<T, F: Future<Output = Result<T>>>(
+    api: &ApiState,
+    tenant: &str,
+    id: &str,
+    mut done: Done<T>,
+    deadline: Instant,
+    working_on: fn(&T) -> Option<i32>,
+    read: impl Fn() -> F,
+) -> Done<T> {
+    let mut watch = api.services.signals.watch(tenant, id);
+    // A replay has the record as it once was.
+    if done.replayed
+        && let Ok(fresh) = read().await
+    {
+        done.value = fresh;
+    }
+    while let Some(version) =
+        working_on(&done.value).filter(|_| Instant::now() < deadline && !api.stopping.is_cancelled())
+    {
+        let next_poll = Instant::now() + api.services.signals.poll_interval();
+        next_change(api, &mut watch, version.into(), deadline.min(next_poll)).await;
+        let Ok(fresh) = read().await else { break };
+        done.value = fresh;
+    }
+    done
 }

@@ -41,7 +41,7 @@ impl Options {
 }
 
 pub async fn prepare(database: &Target) -> Result<()> {
-    migrate(database).await.context("cannot prepare the database")
+    migrate(database, &crate::skills::shipped()).await.context("cannot prepare the database")
 }
 
 pub async fn run(options: Options) -> Result<()> {

@@ -58,6 +58,11 @@ impl Caller {
         Ok(Self { tenant, principal, via, roles: key.roles, deployments: key.deployments })
     }
 
+    /// Stands for the person whom the engine is working for. It has no roles.
+    pub fn on_behalf(tenant: &str, principal: &str, via: Option<String>) -> Self {
+        Self { tenant: tenant.into(), principal: principal.into(), via, roles: Vec::new(), deployments: None }
+    }
+
     pub fn has(&self, role: Role) -> bool {
         self.roles.contains(&role) || self.roles.contains(&Role::Admin)
     }

@@ -9,7 +9,9 @@ use super::failure::{Failure, FailureCode};
 use super::http_action::HttpRequest;
 use super::manifest::{Effect, Idempotency};
 use super::policy::PolicyDecision;
+use super::run::Wake;
 use super::skill::SkillRef;
+use super::work::{Child, Intent};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -73,6 +75,11 @@ pub struct ActionCall {
     /// Whether the Session was tainted when the call was proposed.
     pub tainted: bool,
     pub approval: Option<String>,
+    /// Set while the call is parked on something other than an approval.
+    pub waits_for: Option<Wake>,
+    /// The Runs that it forked or delegated.
+    #[serde(default)]
+    pub children: Vec<Child>,
     /// The call that this one undoes.
     pub compensates: Option<String>,
     /// True if it was never sent, and only said to have succeeded, in a verification trial.
@@ -95,6 +102,24 @@ pub struct ActionCall {
 impl ActionCall {
     pub fn changes_the_world(&self) -> bool {
         self.effect.is_some_and(Effect::changes_the_world)
+    }
+
+    /// Whether a worker may be sending it at this moment.
+    pub fn is_in_flight(&self) -> bool {
+        self.status == CallStatus::Running && self.waits_for.is_none()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        !self.status.is_unsent() && self.status != CallStatus::Running
+    }
+
+    /// The name of the credential that it is sent with.
+    pub fn credential(&self) -> Option<&String> {
+        Some(&self.request.as_ref()?.auth.as_ref()?.credential)
+    }
+
+    pub fn is_built_in(&self, skill: &str, action: &str) -> bool {
+        self.action == action && self.skill.as_ref().is_some_and(|own| own.is_built_in(skill))
     }
 
     pub fn code(&self) -> Option<FailureCode> {
@@ -132,4 +157,13 @@ pub enum Outcome {
     Failed(Failure),
     /// `send_by` passed first, so nothing left this process.
     NotSent,
+    /// Nothing was sent, because this OAuth credential has no valid grant.
+    NeedsGrant(String),
+    Intent(Intent),
+}
+
+impl Outcome {
+    pub fn done(output: impl Into<Value>) -> Self {
+        Self::Succeeded { output: output.into(), warning: None }
+    }
 }

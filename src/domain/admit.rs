@@ -6,6 +6,7 @@ use url::Url;
 use super::action_call::{ActionCall, CallStatus};
 use super::address::origin;
 use super::budget::Allowance;
+use super::card::{REQUEST_CREDENTIAL, SKILLS};
 use super::expression::Scope;
 use super::failure::{Failure, FailureCode};
 use super::manifest::Effect;
@@ -26,6 +27,8 @@ pub struct Door<'a> {
     pub earlier: Vec<&'a ActionCall>,
     /// The principal's recent calls in other Sessions of the deployment.
     pub elsewhere: &'a [ActionCall],
+    /// The calls of the conversation's other Sessions: parents, children and tasks.
+    pub kin: &'a [ActionCall],
     pub allowance: Allowance,
 }
 
@@ -171,9 +174,16 @@ impl Door<'_> {
     }
 
     fn check_repeat(&self, call: &ActionCall) -> Result<(), Failure> {
-        for earlier in self.earlier.iter().filter(|earlier| earlier.run == call.run) {
+        let in_run = || self.earlier.iter().filter(|earlier| earlier.run == call.run).enumerate();
+        // A credential that a person has since saved makes it a new attempt, and theirs.
+        let unblocked = in_run().filter(|(_, earlier)| {
+            earlier.is_built_in(SKILLS, REQUEST_CREDENTIAL) && earlier.output["status"] == "completed"
+        });
+        let unblocked = unblocked.last().map_or(0, |(at, _)| at);
+        for (at, earlier) in in_run() {
+            let stands = at >= unblocked || earlier.code() == Some(FailureCode::OutcomeUnknown);
             match (&earlier.error, earlier.status) {
-                (Some(error), CallStatus::Failed) if earlier.is_same_request(call) => {
+                (Some(error), CallStatus::Failed) if stands && earlier.is_same_request(call) => {
                     return Err(FailureCode::RepeatedFailure.because(format!(
                         "The same request already failed in this Run, so it was not sent again. It failed with: {}",
                         error.message
@@ -196,7 +206,9 @@ impl Door<'_> {
     pub fn rule(&self, call: &ActionCall, grant: &Grant, evidence: &Value) -> Ruling {
         let session = &self.session.session;
         let looks_back = self.policy.names("calls") || self.policy.names("principal_calls");
-        if looks_back && self.earlier.len().max(self.elsewhere.len()) > limits::POLICY_HISTORY_CALLS {
+        if looks_back
+            && (self.earlier.len() + self.kin.len()).max(self.elsewhere.len()) > limits::POLICY_HISTORY_CALLS
+        {
             let reason = format!(
                 "Policy looks at earlier calls, and there are more than {}.",
                 limits::POLICY_HISTORY_CALLS
@@ -215,7 +227,7 @@ impl Door<'_> {
             "tainted" => json!(session.tainted),
             "context" => session.context.clone(),
             "evidence" => evidence.clone(),
-            "calls" => as_facts(self.earlier.iter().copied()),
+            "calls" => as_facts(self.kin.iter().chain(self.earlier.iter().copied())),
             _ => as_facts(
                 (self.elsewhere.iter().chain(self.earlier.iter().copied()))
                     .filter(|other| other.principal == call.principal && other.created_at >= since),
@@ -248,7 +260,8 @@ impl Door<'_> {
     }
 
     fn check_budget(&self, call: &ActionCall) -> Result<(), Failure> {
-        let most = self.setup.deployment.limits.run_actions as usize;
+        let most =
+            self.allowance.run_actions.unwrap_or(self.setup.deployment.limits.run_actions.into()) as usize;
         if self
             .earlier
             .iter()
@@ -293,8 +306,7 @@ fn unnamed_origin(value: &Value, grant: &Grant) -> Option<String> {
             let of = |text: &str| Url::parse(text).ok().filter(Url::has_host).map(|url| origin(&url));
             let chosen = of(text)?;
             let base_url = grant.binding.base_url.as_deref();
-            let own =
-                grant.skill.actions.values().filter_map(|action| action.http.as_ref()?.origin(base_url));
+            let own = grant.skill.actions.values().filter_map(|action| action.origin(base_url));
             let configured = grant.binding.config["origins"].as_array().into_iter().flatten();
             let mut named = own.chain(configured.filter_map(|text| of(text.as_str()?)));
             (!named.any(|named| named == chosen)).then_some(chosen)

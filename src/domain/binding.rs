@@ -11,6 +11,7 @@ use super::error::{Result, require};
 use super::expression::Expression;
 use super::names::{check_count, check_name, listed};
 use super::skill::{Skill, SkillRef};
+use super::upgrade::SkillUpgrade;
 use super::{DateTime, json, limits};
 
 /// The binding under which the built-in `context` Skill is offered.
@@ -28,23 +29,48 @@ pub struct Binding {
     pub config: Value,
     pub fixed_arguments: BTreeMap<String, String>,
     pub disabled: bool,
+    /// Set while the binding drains: new calls wait, and the upgrade is applied when the old ones have ended.
+    pub pending_upgrade: Option<SkillUpgrade>,
+    /// Its latest changes, oldest first.
+    #[serde(default)]
+    pub history: Vec<BindingChange>,
     pub updated_at: DateTime,
     pub version: i32,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = BindingChangeKind)]
+pub enum ChangeKind {
+    Saved,
+    Disabled,
+    Enabled,
+    Upgraded,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct BindingChange {
+    pub change: ChangeKind,
+    /// The binding's version after it.
+    pub version: i32,
+    pub principal: String,
+    pub skill_upgrade: Option<SkillUpgrade>,
+    pub created_at: DateTime,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({
     "skill": {"id": "payments", "source": "local", "version": 1},
     "actions": ["get_order", "refund"], "credentials": {"api_key": "payments-key"}
 })))]
 pub struct SaveBinding {
-    /// Cannot change once the binding exists.
+    /// Once the binding exists, only an upgrade changes it.
     pub skill: SkillRef,
     /// The actions to grant. Leave it out for a Skill that has only instructions.
     #[serde(default)]
     pub actions: Vec<String>,
-    /// A credential's name for each of the Skill's slots.
+    /// For each of the Skill's slots, a credential's name, or `personal:website_login` for each user's own login.
     #[serde(default)]
     pub credentials: BTreeMap<String, String>,
     /// Replaces the scheme and host of the Skill's URLs, as for staging.
@@ -61,6 +87,21 @@ pub struct SaveBinding {
     pub expected_version: Option<i32>,
 }
 
+impl SaveBinding {
+    pub fn plain(skill: SkillRef, actions: Vec<String>, credentials: BTreeMap<String, String>) -> Self {
+        Self {
+            skill,
+            actions,
+            credentials,
+            base_url: None,
+            config: json::empty_object(),
+            fixed_arguments: BTreeMap::new(),
+            disabled: None,
+            expected_version: None,
+        }
+    }
+}
+
 impl Binding {
     /// A binding that is never stored.
     pub fn implied(name: &str, deployment: &str, skill: &Skill, actions: Vec<String>) -> Self {
@@ -74,9 +115,30 @@ impl Binding {
             config: json::empty_object(),
             fixed_arguments: BTreeMap::new(),
             disabled: false,
+            pending_upgrade: None,
+            history: Vec::new(),
             updated_at: skill.created_at,
             version: 1,
         }
+    }
+
+    /// Makes this the binding's next version.
+    pub fn record(
+        &mut self,
+        change: ChangeKind,
+        principal: &str,
+        skill_upgrade: Option<SkillUpgrade>,
+        now: DateTime,
+    ) {
+        (self.version, self.updated_at, self.pending_upgrade) = (self.version + 1, now, None);
+        self.history.push(BindingChange {
+            change,
+            version: self.version,
+            principal: principal.into(),
+            skill_upgrade,
+            created_at: now,
+        });
+        self.history.drain(..self.history.len().saturating_sub(limits::BINDING_HISTORY));
     }
 
     pub fn check(&self, skill: &Skill) -> Result<()> {

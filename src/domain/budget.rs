@@ -35,6 +35,8 @@ pub struct SaveBudget {
 pub struct Allowance {
     pub tenant_tokens: Option<i64>,
     pub principal_tokens: Option<i64>,
+    /// The Run's own limit on actions, where sharing with a parent or children has lowered it.
+    pub run_actions: Option<u64>,
 }
 
 impl Allowance {

@@ -1,26 +1,37 @@
-//! Credentials: what may be shown of them, and the secret that may not.
+//! Credentials: everything about them that may be shown.
 
 use std::path::PathBuf;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::address::parse_origin;
-use super::error::{Error, Result, require};
-use super::names::{check_count, check_name, check_size, listed};
-use super::scrub::Scrubber;
-use super::{DateTime, json, limits};
+use super::error::{Result, require};
+use super::names::{check_count, check_name};
+use super::oauth::{Client, Grant};
+use super::{DateTime, limits};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CredentialKind {
     Token,
     Basic,
+    Oauth,
+    /// Belongs to the principal who saved it.
+    WebsiteLogin,
+    /// Belongs to the principal who saved it.
+    PaymentCard,
 }
+
+impl CredentialKind {
+    pub fn is_personal(self) -> bool {
+        matches!(self, Self::WebsiteLogin | Self::PaymentCard)
+    }
+}
+
+/// In a binding's `credentials`: the login that the Session's owner has saved for the origin being called.
+pub const PERSONAL_LOGIN: &str = "personal:website_login";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -38,9 +49,26 @@ pub struct Credential {
     /// The only origins that the secret is ever sent to.
     pub origins: Vec<String>,
     pub source: CredentialSource,
+    /// Set for a login or a card. Only this principal's Sessions can use it.
+    pub owner: Option<String>,
+    pub oauth: Option<Client>,
+    /// Null until an `oauth` credential has been authorized.
+    pub grant: Option<Grant>,
+    /// When the secret was last given, or the grant last authorized.
+    pub saved_at: Option<DateTime>,
     /// Null for an operator's reference.
     pub updated_at: Option<DateTime>,
     pub version: i32,
+}
+
+impl Credential {
+    pub fn is_usable(&self, now: DateTime) -> bool {
+        self.oauth.is_none() || self.grant.as_ref().is_some_and(|grant| grant.is_valid(now))
+    }
+
+    pub fn is_fresh_since(&self, since: DateTime, now: DateTime) -> bool {
+        self.saved_at.is_some_and(|at| at > since) && self.is_usable(now)
+    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -53,7 +81,10 @@ pub struct SaveCredential {
     pub kind: CredentialKind,
     pub label: Option<String>,
     pub origins: Vec<String>,
-    /// `{"token"}`, or `{"username", "password"}` for `basic`. May be left out only to change the label.
+    /// Required for kind `oauth`.
+    pub oauth: Option<Client>,
+    /// By kind: `{"token"}`; `{"username", "password"}` for `basic` and `website_login`; `{"name", "number",
+    /// "exp_month", "exp_year"}`; or for `oauth`, `{"client_secret"}` if there is one. Leave it out to change only the label.
     // Untyped, because a parser's complaint about the wrong shape would quote the secret.
     #[schema(value_type = Option<Object>, write_only)]
     pub secret: Option<Value>,
@@ -67,83 +98,6 @@ pub fn parse_origins(origins: &[String]) -> Result<Vec<String>> {
     parsed.sort();
     parsed.dedup();
     Ok(parsed)
-}
-
-#[derive(Debug)]
-pub enum Secret {
-    Token(SecretString),
-    Basic { username: String, password: SecretString },
-}
-
-impl Secret {
-    pub fn parse(kind: CredentialKind, secret: &Value) -> Result<Self> {
-        let fields: &[&str] = match kind {
-            CredentialKind::Token => &["token"],
-            CredentialKind::Basic => &["username", "password"],
-        };
-        let wrong_shape = || {
-            Error::malformed(format!(
-                "For kind `{}`, `secret` must be an object with just these strings: {}.",
-                json::word(&kind),
-                listed(fields)
-            ))
-        };
-        if secret.as_object().is_none_or(|given| given.len() != fields.len()) {
-            return Err(wrong_shape());
-        }
-        let field = |name: &str| secret[name].as_str().ok_or_else(wrong_shape);
-        check_size("secret", secret.to_string().len(), limits::SECRET_BYTES)?;
-        match kind {
-            CredentialKind::Token => Self::token(field("token")?),
-            CredentialKind::Basic => {
-                Ok(Self::Basic { username: field("username")?.into(), password: field("password")?.into() })
-            }
-        }
-    }
-
-    /// Drops what an editor or a paste puts around a token.
-    pub fn token(text: &str) -> Result<Self> {
-        let token = text.trim_start_matches('\u{feff}').trim();
-        require!(
-            !token.is_empty() && token.chars().all(|c| c.is_ascii_graphic() || c == ' '),
-            "`secret.token` must be one line of printable ASCII, and not blank."
-        );
-        Ok(Self::Token(token.into()))
-    }
-
-    /// The word before the value in an `Authorization` header.
-    pub fn scheme(&self) -> &'static str {
-        match self {
-            Self::Token(_) => "Bearer ",
-            Self::Basic { .. } => "Basic ",
-        }
-    }
-
-    pub fn expose(&self) -> String {
-        match self {
-            Self::Token(token) => token.expose_secret().to_owned(),
-            Self::Basic { username, password } => {
-                STANDARD.encode(format!("{username}:{}", password.expose_secret()))
-            }
-        }
-    }
-
-    /// Git hosts take a token as the password of any user.
-    pub fn expose_as_basic(&self) -> String {
-        match self {
-            Self::Token(token) => STANDARD.encode(format!("x-access-token:{}", token.expose_secret())),
-            Self::Basic { .. } => self.expose(),
-        }
-    }
-
-    pub fn teach(&self, scrubber: &mut Scrubber) {
-        scrubber.add(&self.expose());
-        if let Self::Basic { username, password } = self {
-            // Some services take the API key as the user name, with no password.
-            let password = password.expose_secret();
-            scrubber.add(if password.is_empty() { username } else { password });
-        }
-    }
 }
 
 /// A token that the operator keeps in an environment variable or a file.
@@ -174,6 +128,10 @@ impl Reference {
             label: self.label.clone().unwrap_or_else(|| self.name.clone()),
             origins: self.origins.clone(),
             source: CredentialSource::Operator,
+            owner: None,
+            oauth: None,
+            grant: None,
+            saved_at: None,
             updated_at: None,
             version: 1,
         }

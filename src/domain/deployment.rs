@@ -1,4 +1,4 @@
-//! Deployments: an Agent version put to work under a policy and limits.
+//! Deployments: a version of an Agent or a Team, put to work under a policy and limits.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -12,9 +12,12 @@ use super::{DateTime, limits};
 pub struct Deployment {
     pub id: String,
     pub name: String,
+    /// The Agent that answers: for a Team, its lead.
     pub agent: String,
     /// Later versions of the Agent change nothing here until this is moved.
     pub agent_version: i32,
+    pub team: Option<String>,
+    pub team_version: Option<i32>,
     pub policy: Policy,
     pub limits: DeploymentLimits,
     /// A paused deployment starts no Runs and sends nothing.
@@ -58,10 +61,14 @@ impl Default for DeploymentLimits {
 })))]
 pub struct NewDeployment {
     pub name: String,
-    /// An Agent's id or name.
-    pub agent: String,
+    /// An Agent's id or name. Give this or `team`.
+    pub agent: Option<String>,
     /// The default is the Agent's latest version.
     pub agent_version: Option<i32>,
+    /// A Team's id or name.
+    pub team: Option<String>,
+    /// The default is the Team's latest version.
+    pub team_version: Option<i32>,
     #[serde(default)]
     pub policy: Policy,
     #[serde(default)]
@@ -77,6 +84,9 @@ pub struct SaveDeployment {
     /// If given, it must be the deployment's own Agent.
     pub agent: Option<String>,
     pub agent_version: Option<i32>,
+    /// If given, it must be the deployment's own Team.
+    pub team: Option<String>,
+    pub team_version: Option<i32>,
     pub policy: Option<Policy>,
     pub limits: Option<DeploymentLimits>,
     pub paused: Option<bool>,

@@ -59,6 +59,8 @@ error_kinds! {
         "The request passes a size limit. The message gives the limit.";
     NoEligibleModel no_eligible_model "model.no_eligible_model"
         "The model routing profile does not exist. Save it, or name another.";
+    ReviewRequired review_required "review.required"
+        "A person must read the upgrade plan's findings first. Then send `reviewed`: true.";
     BudgetExceeded budget_exceeded "budget.exceeded"
         "A token budget is spent. Raise it, or wait for its next period.";
     RateLimited rate_limited "rate.limited"

@@ -7,9 +7,11 @@ use utoipa::ToSchema;
 use super::DateTime;
 use super::action_call::CallStatus;
 use super::approval::{ApprovalStatus, Decision};
+use super::card::{CardStatus, Phase};
 use super::failure::Failure;
 use super::profile::Provider;
-use super::run::Wake;
+use super::run::{RunStatus, Wake};
+use super::schedule::ScheduleStatus;
 use super::usage::Usage;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -40,7 +42,7 @@ pub enum EventData {
     #[serde(rename = "session.summarised")]
     SessionSummarised { summary: String, usage: Usage },
     #[serde(rename = "message.created")]
-    MessageCreated { role: MessageRole, text: String, interim: bool },
+    MessageCreated { role: MessageRole, text: String, interim: bool, thread: Option<String> },
     #[serde(rename = "run.queued")]
     RunQueued { requester: String, via: Option<String> },
     #[serde(rename = "run.started")]
@@ -85,6 +87,23 @@ pub enum EventData {
     ApprovalDecided { approval: String, decision: Decision },
     #[serde(rename = "approval.closed")]
     ApprovalClosed { approval: String, status: ApprovalStatus },
+    /// An approval of one of the conversation's children or tasks.
+    #[serde(rename = "approval.relayed")]
+    ApprovalRelayed { approval: String, status: ApprovalStatus },
+    #[serde(rename = "action_call.parked")]
+    CallParked { action_call: String, wake: Wake },
+    #[serde(rename = "child.reported")]
+    ChildReported { child_run: String, status: RunStatus },
+    #[serde(rename = "task.started")]
+    TaskStarted { task: String, work_run: String },
+    #[serde(rename = "task.ended")]
+    TaskEnded { work_run: String, status: RunStatus },
+    #[serde(rename = "schedule.changed")]
+    ScheduleChanged { schedule: String, status: ScheduleStatus, next_at: Option<DateTime> },
+    #[serde(rename = "credential_request.changed")]
+    CredentialRequestChanged { credential_request: String, status: CardStatus },
+    #[serde(rename = "setup_request.changed")]
+    SetupRequestChanged { setup_request: String, status: CardStatus, phase: Phase },
 }
 
 impl EventData {
@@ -92,7 +111,16 @@ impl EventData {
         match self {
             Self::ApprovalRequested { approval, .. }
             | Self::ApprovalDecided { approval, .. }
+            | Self::ApprovalRelayed { approval, .. }
             | Self::ApprovalClosed { approval, .. } => Some(approval),
+            _ => None,
+        }
+    }
+
+    pub fn card(&self) -> Option<&String> {
+        match self {
+            Self::CredentialRequestChanged { credential_request: id, .. }
+            | Self::SetupRequestChanged { setup_request: id, .. } => Some(id),
             _ => None,
         }
     }
@@ -107,12 +135,21 @@ pub struct Message {
     pub text: String,
     /// True for text that the model wrote on its way to the reply.
     pub interim: bool,
+    pub thread: Option<String>,
     pub created_at: DateTime,
 }
 
 impl Event {
     pub fn into_message(self) -> Option<Message> {
-        let EventData::MessageCreated { role, text, interim } = self.data else { return None };
-        Some(Message { seq: self.seq, run: self.run, role, text, interim, created_at: self.created_at })
+        let EventData::MessageCreated { role, text, interim, thread } = self.data else { return None };
+        Some(Message {
+            seq: self.seq,
+            run: self.run,
+            role,
+            text,
+            interim,
+            thread,
+            created_at: self.created_at,
+        })
     }
 }

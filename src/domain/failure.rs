@@ -11,6 +11,7 @@ pub enum FailureCode {
     InvalidArguments,
     EvidenceRequired,
     InvalidObservationRef,
+    NotACorrection,
     // A call that was refused, and never sent.
     PolicyDenied,
     MissingContext,
@@ -31,6 +32,7 @@ pub enum FailureCode {
     CredentialUnavailable,
     InvalidOutput,
     NotFound,
+    NotPossible,
     OutcomeUnknown,
     // A Run that could not go on.
     TooManyFailures,
@@ -54,6 +56,7 @@ impl FailureCode {
                 | Self::InvalidArguments
                 | Self::EvidenceRequired
                 | Self::InvalidObservationRef
+                | Self::NotACorrection
         )
     }
 

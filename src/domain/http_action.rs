@@ -164,7 +164,10 @@ impl HttpAction {
             Some(body)
         };
         let auth = self.auth.clone().map(|auth| HttpAuth {
-            credential: credentials.get(&auth.credential).cloned().unwrap_or_default(),
+            credential: credentials
+                .get(&auth.credential)
+                .cloned()
+                .unwrap_or_else(|| format!("(unfilled slot {})", auth.credential)),
             ..auth
         });
         Ok(HttpRequest { method: self.method, url: url.into(), headers, body, auth })

@@ -51,6 +51,27 @@ pub const CALLS_PER_TURN: usize = 128;
 pub const CORRECTIONS_PER_FAILURE: u32 = 2;
 pub const FAILURES_PER_RUN: u32 = 4;
 
+// Teams, work and requests
+pub const TEAM_MEMBERS: usize = 16;
+pub const CHILD_DEPTH: u32 = 2;
+pub const CHILDREN_PER_CALL: usize = 8;
+pub const CHILDREN_PER_RUN: usize = 16;
+pub const OPEN_TASKS: usize = 8;
+pub const SCHEDULES_PER_SESSION: usize = 16;
+pub const TIMER_DAYS: i64 = 366;
+pub const UNREAD_NOTES: usize = 16;
+pub const PENDING_REQUESTS: i64 = 16;
+pub const CREDENTIAL_WAIT: Duration = Duration::from_secs(24 * 3600);
+pub const PARKED_RECHECK: Duration = Duration::from_secs(24 * 3600);
+pub const DISCOVERY_RESULTS: usize = 10;
+pub const SEARCHED_SKILLS: i64 = 5000;
+pub const DRAFT_CATALOG_BYTES: usize = 96 * KIB;
+pub const BINDING_HISTORY: usize = 100;
+pub const AUTHORIZATION_TIME: Duration = Duration::from_secs(600);
+pub const TOKEN_REQUEST_TIME: Duration = Duration::from_secs(10);
+pub const REFRESH_ATTEMPTS: u32 = 3;
+pub const REFRESH_MARGIN: Duration = Duration::from_secs(60);
+
 // Action calls
 pub const ARGUMENTS_BYTES: usize = 256 * KIB;
 pub const DEFAULT_ACTION_SECONDS: u32 = 30;

@@ -127,6 +127,11 @@ impl Action {
         Duration::from_secs(self.timeout_seconds.unwrap_or(limits::DEFAULT_ACTION_SECONDS).into())
     }
 
+    /// Where its calls go, if that is fixed. `base_url` is the binding's.
+    pub fn origin(&self, base_url: Option<&str>) -> Option<String> {
+        self.http.as_ref()?.origin(base_url)
+    }
+
     pub fn takes(&self, argument: &str) -> bool {
         self.input_schema["properties"].get(argument).is_some()
     }

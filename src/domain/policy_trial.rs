@@ -56,6 +56,7 @@ pub struct Past<'a> {
     pub session: SessionRecord,
     pub in_session: Vec<ActionCall>,
     pub elsewhere: Vec<ActionCall>,
+    pub kin: Vec<ActionCall>,
 }
 
 impl Past<'_> {
@@ -71,6 +72,7 @@ impl Past<'_> {
             session: &self.session,
             earlier,
             elsewhere: &self.elsewhere,
+            kin: &self.kin,
             allowance: Allowance::default(),
         };
         let ruling =
@@ -94,6 +96,7 @@ impl Past<'_> {
         let came_first = |other: &ActionCall| (other.created_at, &other.id) < (call.created_at, &call.id);
         self.in_session.retain(came_first);
         self.elsewhere.retain(came_first);
+        self.kin.retain(came_first);
         for undone in self
             .in_session
             .iter_mut()

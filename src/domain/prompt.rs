@@ -10,7 +10,7 @@ use super::json;
 use super::names::listed;
 use super::setup::{Grant, LOAD_SKILL};
 
-const GUIDANCE: &str = include_str!("guidance.md");
+pub const GUIDANCE: &str = include_str!("guidance.md");
 pub const TOOL_NAME_CHARS: usize = 64;
 const ALIAS_HASH_CHARS: usize = 12;
 
@@ -33,9 +33,15 @@ pub struct Tool {
 }
 
 impl Prompt {
-    pub fn new(agent: &Agent, grants: &BTreeMap<String, Grant>, context: &Grant) -> Self {
+    pub fn new(
+        agent: &Agent,
+        team_briefing: Option<String>,
+        grants: &BTreeMap<String, Grant>,
+        context: &Grant,
+    ) -> Self {
         let loader = tool_name(&context.binding.name, LOAD_SKILL);
-        let mut sections = vec![agent.instructions.trim().to_owned(), GUIDANCE.trim().to_owned()];
+        let mut sections = vec![agent.instructions.trim().to_owned()];
+        sections.extend(team_briefing.into_iter().chain([GUIDANCE.trim().to_owned()]));
         sections.extend(grants.values().map(|grant| describe(grant, &loader)));
         let system = sections.join("\n\n").trim_start().to_owned();
 

@@ -1,5 +1,7 @@
 //! Runs: the work for one reply or task.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -10,6 +12,7 @@ use super::failure_bounds::FailureBounds;
 use super::names::Metadata;
 use super::route::Route;
 use super::usage::Usage;
+use super::work::{Origin, Spend};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -37,17 +40,26 @@ pub enum RunKind {
     Direct,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+/// In the order in which a Run shows them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WakeCondition {
     Approval,
+    CredentialRequest,
+    Children,
+    /// Its calls are on a binding that is draining for an upgrade.
+    BindingUpgrade,
+    Timer,
 }
 
 /// What a waiting Run waits for.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Wake {
     pub condition: WakeCondition,
+    /// By condition: approvals, credential requests, child Runs, or the waiting calls.
     pub ids: Vec<String>,
+    /// When a timer ends, or the wait for a credential does.
+    pub until: Option<DateTime>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -65,13 +77,21 @@ pub struct Run {
     /// The latest text that the model wrote along with its calls.
     pub interim_reply: Option<String>,
     pub error: Option<Failure>,
+    /// Includes that of children that have reported.
     pub usage: Usage,
     pub turns: u32,
     pub requester: String,
     /// The key that acted for the requester, if one did.
     pub via: Option<String>,
+    pub thread: Option<String>,
+    #[serde(default)]
+    pub origin: Origin,
+    /// The Run that forked or delegated this one, and waits for it.
     pub parent: Option<String>,
+    /// The first of its ancestors: a reply, or a task's Run.
     pub root: String,
+    /// The ledger row, on a task's Run.
+    pub task: Option<String>,
     pub simulated: bool,
     /// True from a cancel on. The Run ends once a call in flight has recorded its outcome.
     pub cancel_requested: bool,
@@ -123,6 +143,19 @@ pub struct Progress {
     pub working_milliseconds: u64,
     /// In bytes, where a provider has shown its context to be smaller than the profile says.
     pub capacity: Option<usize>,
+    /// The `seq` of the message that it answers.
+    pub message: i64,
+    /// How many parents are above it.
+    pub depth: u32,
+    /// A child's part of its parent's limits.
+    pub share: Option<Spend>,
+    /// What each child holds of its limits, by Run: its share, and once it has reported, what it spent.
+    pub lent: BTreeMap<String, Spend>,
+    /// Once it has ended: what it and its children spent, and how many changes they made outside.
+    pub spent: Spend,
+    pub changes: u32,
+    /// Set once a setup card is open, after which the model may only reply.
+    pub awaits_setup: bool,
 }
 
 /// What a message does when its Session is still answering another.
@@ -145,6 +178,8 @@ pub struct NewRun {
     /// Continues this Session.
     pub session: Option<String>,
     pub input: String,
+    /// A label of the caller's. Replies, tasks and cards that come of this message carry it.
+    pub thread: Option<String>,
     /// With `deployment`: facts for policy and fixed arguments, fixed for the Session's life.
     #[schema(value_type = Option<Object>)]
     pub context: Option<Value>,

@@ -8,7 +8,9 @@ use super::action_call::ActionCall;
 use super::error::Result;
 use super::failure::FailureCode;
 use super::names::{Metadata, check_metadata};
+use super::schedule::Schedule;
 use super::skill::Skill;
+use super::team::Member;
 use super::usage::Usage;
 use super::{DateTime, json, limits};
 
@@ -20,6 +22,12 @@ pub struct Session {
     pub owner: String,
     /// The key that acted for the owner, if one did.
     pub via: Option<String>,
+    /// For a child's or a task's Session: the one that started it.
+    pub parent: Option<String>,
+    /// For a child's or a task's Session: the one that a person opened.
+    pub conversation: Option<String>,
+    /// The Team member that works here, if it is not the lead.
+    pub member: Option<Member>,
     /// Facts that the caller fixed when it opened the Session.
     #[schema(value_type = Object)]
     pub context: Value,
@@ -53,6 +61,42 @@ pub struct SessionRecord {
     /// Actions whose outcome was once unknown here, with the call that was lost.
     pub unknown_outcomes: Vec<UnknownOutcome>,
     pub simulation: Option<Simulation>,
+    /// Whether it has ever started a child or a task.
+    #[serde(default)]
+    pub has_offspring: bool,
+    /// The Runs of its tasks that have yet to report.
+    #[serde(default)]
+    pub open_tasks: Vec<String>,
+    /// The active ones.
+    #[serde(default)]
+    pub schedules: Vec<Schedule>,
+    /// What happened between Runs, for the model to read with the next message.
+    #[serde(default)]
+    pub notes: Vec<String>,
+}
+
+impl Session {
+    /// The Session that a person opened: this one, or the one that it descends from.
+    pub fn conversation(&self) -> &str {
+        self.conversation.as_ref().unwrap_or(&self.id)
+    }
+}
+
+impl SessionRecord {
+    /// Whose logins and cards a call may use: the owner's, and only for the owner's own requests.
+    pub fn vault_owner<'a>(&self, call: &'a ActionCall) -> Option<&'a str> {
+        (call.principal == self.session.owner && !self.session.simulated).then_some(&call.principal)
+    }
+
+    /// Whether other Sessions share its conversation.
+    pub fn has_kin(&self) -> bool {
+        self.has_offspring || self.session.conversation.is_some()
+    }
+
+    pub fn remember(&mut self, lost: UnknownOutcome) {
+        self.unknown_outcomes.retain(|known| (&known.skill, &known.action) != (&lost.skill, &lost.action));
+        self.unknown_outcomes.push(lost);
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

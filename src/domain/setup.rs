@@ -14,6 +14,7 @@ use super::observation;
 use super::policy::CompiledPolicy;
 use super::prompt::Prompt;
 use super::skill::{CompiledAction, Skill};
+use super::team::{Member, Team};
 
 pub const LOAD_SKILL: &str = "load_skill";
 pub const READ_RESULT: &str = "read_result";
@@ -24,6 +25,7 @@ pub struct Revision {
     pub id: String,
     pub deployment: Deployment,
     pub agent: Agent,
+    pub team: Option<Team>,
     pub bindings: Vec<Binding>,
 }
 
@@ -46,6 +48,9 @@ pub struct Setup {
     pub revision: String,
     pub deployment: Deployment,
     pub profile_key: String,
+    pub team: Option<Team>,
+    /// Disabled ones too.
+    pub bindings: Vec<Binding>,
     pub policy: CompiledPolicy,
     /// The enabled bindings, by name.
     pub grants: BTreeMap<String, Grant>,
@@ -80,9 +85,15 @@ impl Grant {
 
 impl Setup {
     /// `skills` holds each bound Skill; `context` is the built-in one that every Agent reads with.
-    pub fn compile(revision: Revision, skills: &[Arc<Skill>], context: Arc<Skill>) -> Result<Self> {
+    /// For a Team's `member`, the revision's Agent is that member's.
+    pub fn compile(
+        revision: Revision,
+        member: Option<&Member>,
+        skills: &[Arc<Skill>],
+        context: Arc<Skill>,
+    ) -> Result<Self> {
         let mut grants = BTreeMap::new();
-        for binding in revision.bindings.into_iter().filter(|binding| !binding.disabled) {
+        for binding in revision.bindings.iter().filter(|binding| !binding.disabled).cloned() {
             let skill = skills
                 .iter()
                 .find(|skill| skill.reference() == binding.skill)
@@ -94,13 +105,16 @@ impl Setup {
         let actions = useful.iter().filter(|(_, useful)| *useful).map(|(name, _)| (*name).into());
         let binding = Binding::implied(CONTEXT_BINDING, &revision.deployment.id, &context, actions.collect());
         let context = Grant::new(binding, context)?;
-        let prompt = Prompt::new(&revision.agent, &grants, &context);
+        let briefing = revision.team.as_ref().map(|team| team.briefing(member));
+        let prompt = Prompt::new(&revision.agent, briefing, &grants, &context);
         grants.insert(CONTEXT_BINDING.into(), context);
         Ok(Self {
             revision: revision.id,
             profile_key: revision.agent.model_routing_profile_key,
             policy: revision.deployment.policy.compile()?,
             deployment: revision.deployment,
+            team: revision.team,
+            bindings: revision.bindings,
             grants,
             prompt,
         })
@@ -109,6 +123,10 @@ impl Setup {
     pub fn action(&self, binding: &str, action: &str) -> Option<(&Grant, &CompiledAction)> {
         let grant = self.grants.get(binding)?;
         Some((grant, grant.actions.get(action)?))
+    }
+
+    pub fn is_draining(&self, binding: &str) -> bool {
+        self.grants.get(binding).is_some_and(|grant| grant.binding.pending_upgrade.is_some())
     }
 
     fn actions(&self) -> impl Iterator<Item = &CompiledAction> {

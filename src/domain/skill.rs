@@ -22,6 +22,17 @@ pub struct SkillRef {
     pub version: i32,
 }
 
+impl SkillRef {
+    pub fn is_built_in(&self, id: &str) -> bool {
+        self.source == BUILTIN && self.id == id
+    }
+
+    /// Whether the two differ in version at most.
+    pub fn is_same_skill(&self, other: &Self) -> bool {
+        (&self.id, &self.source) == (&other.id, &other.source)
+    }
+}
+
 /// An immutable catalog entry. Being in the catalog grants nothing.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Skill {

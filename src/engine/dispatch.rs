@@ -7,11 +7,15 @@ use futures_util::future::join_all;
 use super::run::Finding;
 use super::worker::Shift;
 use crate::domain::action_call::{ActionCall, Outcome};
+use crate::domain::credential::PERSONAL_LOGIN;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::failure::FailureCode;
 use crate::outbound::action::Sending;
+use crate::service::keyring::{self, Wanted};
 use crate::service::live::Live;
+use crate::service::oauth;
 use crate::skills::{self, Invocation};
+use url::Url;
 
 pub async fn send(shift: &Shift, live: &Live, ids: &[String]) -> Finding {
     let (started, setup) = (Instant::now(), &live.state.surroundings.setup);
@@ -48,12 +52,38 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
     let granted = state.surroundings.setup.action(&call.binding, &call.action);
     let (grant, action) = granted.ok_or_else(|| Error::internal("a running call has no grant"))?;
     let Some(request) = &call.request else {
-        return skills::invoke(&grant.skill, &Invocation { services, state, call }).await;
+        return skills::invoke(&Invocation { services, state, call, grant }).await;
     };
-    // All of the binding's secrets, since an answer may echo one that this call did not send.
-    let names = grant.binding.credentials.values().map(String::as_str).collect();
-    let keyring = services.vault.keyring(&services.database, &state.tenant, names).await?;
-    let in_time = || call.send_by.is_some_and(|send_by| live.clock.now() <= send_by);
-    let timeout = shift.deadline.cap(action.definition.timeout());
-    Ok(Sending { http: &services.http, request, action, keyring: &keyring, timeout }.send(in_time).await)
+    let used = call.credential().map(String::as_str);
+    let wanted = Wanted {
+        used,
+        // All of the binding's secrets, since an answer may echo one that this call did not send.
+        scrubbed: grant.binding.credentials.values().map(String::as_str).collect(),
+        owner: state.record.vault_owner(call).filter(|_| used == Some(PERSONAL_LOGIN)),
+    };
+    let url = Url::parse(&request.url).map_err(|error| Error::internal(error.to_string()))?;
+    let mut may_repeat = !call.changes_the_world();
+    loop {
+        let opened = keyring::open(services, &state.tenant, &wanted).await?;
+        if let Some(name) = opened.lacks_grant() {
+            return Ok(Outcome::NeedsGrant(name.clone()));
+        }
+        // Before the time is looked at, or a slow refresh that fails would be tried for ever.
+        if let Some(Err(cause)) = used.map(|name| opened.keyring.for_url(name, &url)) {
+            return Ok(Outcome::Failed(FailureCode::CredentialUnavailable.because(cause)));
+        }
+        if call.send_by.is_none_or(|send_by| live.clock.now() > send_by) {
+            return Ok(Outcome::NotSent);
+        }
+        let timeout = shift.deadline.cap(action.definition.timeout());
+        let outcome =
+            Sending { http: &services.http, request, action, keyring: &opened.keyring, timeout }.send().await;
+
+        // A token that was turned away is replaced. Only a read is then sent again.
+        let Some(refused) = opened.oauth.filter(|_| opened.keyring.was_refused()) else { return Ok(outcome) };
+        if oauth::expire(services, &state.tenant, &refused).await.is_err() || !std::mem::take(&mut may_repeat)
+        {
+            return Ok(outcome);
+        }
+    }
 }

@@ -1,7 +1,9 @@
 //! The worker: claims jobs, and carries Runs from Turn to call to Turn.
 
+mod agent_draft;
 mod deadline;
 mod dispatch;
+mod errand;
 mod proposal;
 mod run;
 mod skill_source;

@@ -11,6 +11,7 @@ use crate::domain::prompt::Prompt;
 use crate::domain::state::SessionState;
 use crate::domain::transcript::{Answer, Entry, ModelError, ModelErrorKind};
 use crate::outbound::model::{self, Request};
+use crate::service::keyring;
 use crate::service::live::persist;
 
 /// What to record, and the tokens that it cost.
@@ -65,13 +66,7 @@ async fn ask(
 /// None if the worker had to stop first. A model call has no effects, so it can be dropped and made again.
 pub async fn call_model(shift: &Shift, request: &Request<'_>) -> Result<Option<Result<Answer, ModelError>>> {
     let (services, model) = (&shift.services, request.model);
-    let open = || {
-        services.vault.keyring(
-            &services.database,
-            &shift.lease.tenant,
-            model.credential.as_deref().into_iter().collect(),
-        )
-    };
+    let open = || keyring::with(services, &shift.lease.tenant, model.credential.as_deref());
     let keyring = persist(limits::COMMIT_RETRY_TIME, open).await?;
     let calling = shift.lost.run_until_cancelled(model::call(&services.http, &keyring, request));
     let answer = match shift.deadline.allow(calling).await {

@@ -9,9 +9,10 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{Deadline, proposal, run, skill_source, sweep};
+use super::{Deadline, agent_draft, errand, proposal, run, skill_source, sweep};
 use crate::domain::error::{Error, Result};
 use crate::domain::limits;
+use crate::domain::work::Errand;
 use crate::service::change::{Slot, Work};
 use crate::service::{self, Services};
 use crate::store::job::{self, Lease};
@@ -21,11 +22,13 @@ const KINDS: &[(&str, Handler)] = &[
     ("run", |shift, losses| Box::pin(run::resume(shift, losses))),
     (service::proposal::JOB, |shift, losses| Box::pin(proposal::step(shift, losses))),
     (service::skill_source::JOB, |shift, losses| Box::pin(skill_source::sync(shift, losses))),
+    (Errand::JOB, |shift, losses| Box::pin(errand::run(shift, losses))),
+    (service::agent_draft::JOB, |shift, losses| Box::pin(agent_draft::step(shift, losses))),
     ("sweep", |shift, _| Box::pin(sweep::sweep(shift))),
 ];
 
 /// The kinds that someone is waiting for, and that are worth waking a sleeping database for.
-pub const ESSENTIAL_JOBS: &[&str] = &["run", service::proposal::JOB];
+pub const ESSENTIAL_JOBS: &[&str] = &["run", Errand::JOB, service::proposal::JOB, service::agent_draft::JOB];
 
 type Handler = for<'a> fn(&'a Shift, i32) -> BoxFuture<'a, Result<()>>;
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::http::{Http, Received, SendError};
-use super::vault::Keyring;
+use super::keyring::Keyring;
 use crate::domain::action_call::Outcome;
 use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::http_action::{HttpMethod, HttpRequest};
@@ -24,11 +24,7 @@ pub struct Sending<'a> {
 }
 
 impl Sending<'_> {
-    /// `in_time` is asked at the last moment before anything leaves.
-    pub async fn send(&self, in_time: impl Fn() -> bool) -> Outcome {
-        if !in_time() {
-            return Outcome::NotSent;
-        }
+    pub async fn send(&self) -> Outcome {
         match self.exchange().await.and_then(|received| self.read(&received)) {
             Ok((output, warning)) => Outcome::Succeeded { output, warning },
             Err(failure) => {
@@ -105,7 +101,11 @@ impl Sending<'_> {
                 None => builder,
             }
         });
-        sent.await.map_err(|error| self.no_answer(&error))
+        let received = sent.await.map_err(|error| self.no_answer(&error))?;
+        if !redirected {
+            self.keyring.note(received.status);
+        }
+        Ok(received)
     }
 
     fn no_answer(&self, error: &SendError) -> Failure {

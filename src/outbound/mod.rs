@@ -3,5 +3,7 @@
 pub mod action;
 pub mod git;
 pub mod http;
+pub mod keyring;
 pub mod model;
+pub mod oauth;
 pub mod vault;

@@ -8,16 +8,17 @@ use hmac::{Hmac, Mac};
 use secrecy::zeroize::Zeroizing;
 use serde_json::Value;
 use sha2::Sha256;
-use url::Url;
 
-use crate::domain::address::origin;
-use crate::domain::credential::{Credential, Reference, Secret};
+use super::keyring::Keyring;
+use crate::domain::credential::{Credential, Reference};
 use crate::domain::error::{Error, Result};
 use crate::domain::json;
-use crate::domain::names::listed;
-use crate::domain::scrub::Scrubber;
-use crate::store::credential::{self, Sealed};
-use crate::store::database::Database;
+use crate::domain::secret::Secret;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::store::credential::Sealed;
 
 const NONCE_BYTES: usize = 24;
 
@@ -55,34 +56,6 @@ pub struct Vault {
     references: Vec<Reference>,
 }
 
-/// The secrets that one call may use.
-#[derive(Default)]
-pub struct Keyring {
-    secrets: Vec<(Credential, Result<Secret, String>)>,
-    pub scrubber: Scrubber,
-}
-
-impl Keyring {
-    /// The only way to a secret: by naming where it is going.
-    pub fn for_url(&self, name: &str, url: &Url) -> Result<&Secret, String> {
-        let found = self.secrets.iter().find(|(credential, _)| credential.name == name);
-        let (credential, secret) = found.ok_or_else(|| format!("There is no credential `{name}`."))?;
-        check_origin(credential, &origin(url))?;
-        secret.as_ref().map_err(|cause| format!("The credential `{name}` cannot be read: {cause}."))
-    }
-}
-
-pub fn check_origin(credential: &Credential, origin: &str) -> Result<(), String> {
-    if credential.origins.iter().any(|listed| listed == origin) {
-        return Ok(());
-    }
-    Err(format!(
-        "The credential `{}` may go only to {}, not to `{origin}`.",
-        credential.name,
-        listed(&credential.origins)
-    ))
-}
-
 impl Vault {
     pub fn new(master: &MasterKey, references: Vec<Reference>) -> Self {
         let cipher = XChaCha20Poly1305::new(&(*master.derive("vault")).into());
@@ -102,58 +75,68 @@ impl Vault {
         self.references(tenant).find(|reference| reference.name == name)
     }
 
-    pub fn seal(&self, tenant: &str, credential: &Credential, secret: &Value) -> Result<Vec<u8>> {
+    fn encrypt(&self, plain: &str, bound_to: &str) -> Result<Vec<u8>> {
         let nonce = rand::random::<[u8; NONCE_BYTES]>();
-        let (plain, bound_to) = (Zeroizing::new(secret.to_string()), bound_to(tenant, credential));
         let sealed = self
             .cipher
             .encrypt(&XNonce::from(nonce), Payload { msg: plain.as_bytes(), aad: bound_to.as_bytes() });
         Ok([&nonce[..], &sealed.map_err(|_| Error::internal("a secret could not be sealed"))?].concat())
     }
 
-    fn open(&self, tenant: &str, sealed: &Sealed) -> Option<Secret> {
-        let (nonce, ciphertext) = sealed.ciphertext.split_first_chunk::<NONCE_BYTES>()?;
-        let bound_to = bound_to(tenant, &sealed.credential);
+    fn decrypt<T: DeserializeOwned>(&self, sealed: &[u8], bound_to: &str) -> Option<T> {
+        let (nonce, ciphertext) = sealed.split_first_chunk::<NONCE_BYTES>()?;
         let plain =
             self.cipher.decrypt(&XNonce::from(*nonce), Payload { msg: ciphertext, aad: bound_to.as_bytes() });
-        Secret::parse(sealed.credential.kind, &serde_json::from_slice(&Zeroizing::new(plain.ok()?)).ok()?)
-            .ok()
+        serde_json::from_slice(&Zeroizing::new(plain.ok()?)).ok()
     }
 
-    /// Knows every secret of the tenant, and gives none out.
-    pub async fn scrubber(&self, database: &Database, tenant: &str) -> Result<Scrubber> {
-        let stored = credential::names(database, tenant).await?;
-        let names = stored.iter().chain(self.references(tenant).map(|reference| &reference.name));
-        Ok(self.keyring(database, tenant, names.map(String::as_str).collect()).await?.scrubber)
+    pub fn seal(&self, tenant: &str, credential: &Credential, secret: &Value) -> Result<Vec<u8>> {
+        self.encrypt(&Zeroizing::new(secret.to_string()), &bound_to(tenant, credential))
     }
 
-    pub async fn keyring(&self, database: &Database, tenant: &str, names: Vec<&str>) -> Result<Keyring> {
+    pub fn open(
+        &self,
+        tenant: &str,
+        Sealed { credential, ciphertext, .. }: &Sealed,
+    ) -> Result<Secret, String> {
+        let plain = self.decrypt(ciphertext, &bound_to(tenant, credential));
+        plain
+            .and_then(|plain| Secret::read(credential.kind, &plain).ok())
+            .ok_or_else(|| "it was saved under another master key".into())
+    }
+
+    /// For state that travels in a link: its holder can neither read nor change it.
+    pub fn seal_link(&self, purpose: &str, state: &impl Serialize) -> Result<String> {
+        Ok(URL_SAFE_NO_PAD.encode(self.encrypt(&json::text(state), purpose)?))
+    }
+
+    pub fn open_link<T: DeserializeOwned>(&self, purpose: &str, text: &str) -> Option<T> {
+        self.decrypt(&URL_SAFE_NO_PAD.decode(text).ok()?, purpose)
+    }
+
+    pub async fn keyring(&self, tenant: &str, references: Vec<&Reference>, stored: &[Sealed]) -> Keyring {
         let mut keyring = Keyring::default();
-        let mut stored = Vec::new();
-        for name in names {
-            match self.reference(tenant, name) {
-                Some(reference) => keyring.secrets.push((reference.credential(), resolve(reference).await)),
-                None => stored.push(name),
-            }
+        for reference in references {
+            keyring.add(reference.credential(), resolve(reference).await);
         }
-        if !stored.is_empty() {
-            for sealed in credential::sealed(database, tenant, stored).await? {
-                let secret = self
-                    .open(tenant, &sealed)
-                    .ok_or_else(|| "it was saved under another master key".to_owned());
-                keyring.secrets.push((sealed.credential, secret));
-            }
+        for sealed in stored {
+            keyring.add(sealed.credential.clone(), self.open(tenant, sealed));
         }
-        for secret in keyring.secrets.iter().filter_map(|(_, secret)| secret.as_ref().ok()) {
-            secret.teach(&mut keyring.scrubber);
-        }
-        Ok(keyring)
+        keyring
     }
 }
 
 /// Moving a row to another tenant, or editing its origins in the database, makes it unreadable.
 fn bound_to(tenant: &str, credential: &Credential) -> String {
-    json::text(&(tenant, &credential.name, credential.kind, &credential.origins))
+    let token_url = credential.oauth.as_ref().map(|client| &client.token_url);
+    json::text(&(
+        tenant,
+        &credential.owner,
+        &credential.name,
+        credential.kind,
+        &credential.origins,
+        token_url,
+    ))
 }
 
 /// Read for each call, so that a rotated file takes effect at once.

@@ -2,6 +2,7 @@
 
 use super::Services;
 use super::command::{Command, Done};
+use crate::domain::DateTime;
 use crate::domain::agent::{Agent, NewAgent, SaveAgent};
 use crate::domain::error::{Error, Result, next_version};
 use crate::domain::names::new_id;
@@ -9,21 +10,26 @@ use crate::store::agent;
 use crate::store::database::Transaction;
 
 pub async fn create(services: &Services, command: &Command, new: NewAgent) -> Result<Done<Agent>> {
+    command
+        .once(services, "agents", async |sql: &Transaction, now| {
+            insert(sql, command.tenant(), new, now).await
+        })
+        .await
+}
+
+pub(super) async fn insert(sql: &Transaction, tenant: &str, new: NewAgent, now: DateTime) -> Result<Agent> {
     let NewAgent { name, description, instructions, model_routing_profile_key } = new;
-    let creating = async |sql: &Transaction, now| {
-        let first = Agent {
-            id: new_id("agent"),
-            name,
-            description,
-            instructions,
-            model_routing_profile_key,
-            created_at: now,
-            updated_at: now,
-            version: 1,
-        };
-        store(sql, command.tenant(), first).await
+    let first = Agent {
+        id: new_id("agent"),
+        name,
+        description,
+        instructions,
+        model_routing_profile_key,
+        created_at: now,
+        updated_at: now,
+        version: 1,
     };
-    command.once(services, "agents", creating).await
+    store(sql, tenant, first).await
 }
 
 pub async fn update(

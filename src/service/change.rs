@@ -94,6 +94,11 @@ impl Change<'_> {
                 Verdict::KeyTaken => {
                     return Err(Error::idempotency_conflict("This `Idempotency-Key` is in use."));
                 }
+                Verdict::CardMoved => {
+                    return Err(Error::state_conflict(
+                        "The request was answered or changed meanwhile. Read it again.",
+                    ));
+                }
                 Verdict::TooManyRuns => {
                     return Err(Error::rate_limited(
                         "This principal has reached the deployment's `limits.principal_runs_per_minute`.",

@@ -2,15 +2,23 @@
 
 use super::Services;
 use super::command::{Command, Done};
-use crate::domain::credential::{Credential, CredentialSource, SaveCredential, Secret, parse_origins};
-use crate::domain::error::{Error, Result, check_version, next_version};
+use crate::domain::access::{Caller, Role};
+use crate::domain::credential::{
+    Credential, CredentialKind, CredentialSource, SaveCredential, parse_origins,
+};
+use crate::domain::error::{Error, Result, check_version, next_version, require};
+use crate::domain::json;
 use crate::domain::limits;
-use crate::domain::names::{check_name, check_size};
+use crate::domain::names::{check_count, check_name, check_size};
 use crate::domain::page::{Page, Paging};
-use crate::outbound::vault::check_origin;
-use crate::store::credential::{self, Sealed};
+use crate::domain::secret::Secret;
+use crate::outbound::keyring::check_origin;
+use crate::store::credential::{self, SHARED, Sealed};
 use crate::store::database::{Sql, Transaction};
 
+pub const NOUN: &str = "credentials";
+
+/// One of the tenant's own.
 pub async fn find(
     services: &Services,
     sql: &impl Sql,
@@ -19,14 +27,44 @@ pub async fn find(
 ) -> Result<Option<Credential>> {
     match services.vault.reference(tenant, name) {
         Some(reference) => Ok(Some(reference.credential())),
-        None => credential::find(sql, tenant, name).await,
+        None => Ok(credential::find(sql, tenant, SHARED, name).await?.map(|sealed| sealed.credential)),
     }
 }
 
-pub async fn list(services: &Services, tenant: &str, paging: &Paging) -> Result<Page<Credential>> {
-    let (stored, after) = (credential::list(&services.database, tenant, paging).await?, paging.position()?);
-    let declared =
-        services.vault.references(tenant).filter(|reference| Some(&reference.name) > after.as_ref());
+/// Whether the caller has the role over the whole tenant. Anyone else has only their logins and cards.
+fn reaches_shared(caller: &Caller, role: Role) -> bool {
+    caller.has(role) && caller.deployments.is_none()
+}
+
+fn check_admin(caller: &Caller) -> Result<()> {
+    if reaches_shared(caller, Role::Admin) {
+        return Ok(());
+    }
+    Err(Error::forbidden(
+        "This needs an admin key that is not limited to some `deployments`. Other keys have only their own logins and cards.",
+    ))
+}
+
+/// The caller's own login or card, or else the tenant's credential.
+pub async fn get(services: &Services, sql: &impl Sql, caller: &Caller, name: &str) -> Result<Credential> {
+    let found = match credential::find(sql, &caller.tenant, &caller.principal, name).await? {
+        Some(own) => Some(own.credential),
+        None if reaches_shared(caller, Role::Viewer) => find(services, sql, &caller.tenant, name).await?,
+        None => None,
+    };
+    found.ok_or_else(|| Error::missing("credential", name))
+}
+
+pub async fn list(services: &Services, caller: &Caller, paging: &Paging) -> Result<Page<Credential>> {
+    let (tenant, sees_shared) = (&caller.tenant, reaches_shared(caller, Role::Viewer));
+    let owners =
+        sees_shared.then(|| SHARED.to_owned()).into_iter().chain([caller.principal.clone()]).collect();
+    let (stored, after) =
+        (credential::list(&services.database, tenant, owners, paging).await?, paging.position()?);
+    let declared = services
+        .vault
+        .references(tenant)
+        .filter(|reference| sees_shared && Some(&reference.name) > after.as_ref());
     let mut data: Vec<_> = declared.map(|reference| reference.credential()).chain(stored.data).collect();
     data.sort_by(|a, b| a.name.cmp(&b.name));
     data.dedup_by(|a, b| a.name == b.name);
@@ -74,56 +112,80 @@ pub async fn save(
     name: &str,
     save: SaveCredential,
 ) -> Result<Done<Credential>> {
-    let tenant = command.tenant();
+    let (tenant, kind) = (command.tenant(), save.kind);
+    let owner = kind.is_personal().then(|| command.caller.principal.clone());
     check_name("credential name", name)?;
-    check_not_declared(services, tenant, name)?;
+    if owner.is_none() {
+        check_admin(&command.caller)?;
+        check_not_declared(services, tenant, name)?;
+    }
     let label = save.label.unwrap_or_else(|| name.into());
     check_size("label", label.len(), limits::SHORT_TEXT_BYTES)?;
     let origins = parse_origins(&save.origins)?;
-    if let Some(secret) = &save.secret {
-        Secret::parse(save.kind, secret)?;
-    }
+    let is_oauth = kind == CredentialKind::Oauth;
+    require!(save.oauth.is_some() == is_oauth, "`oauth` goes with kind `oauth`, and with no other.");
+    save.oauth.iter().try_for_each(|client| client.check())?;
+    save.secret.iter().try_for_each(|secret| Secret::check(kind, secret))?;
+
     let saving = async |sql: &Transaction, now| {
-        let current = credential::sealed(sql, tenant, vec![name]).await?.pop();
+        let current = credential::find(sql, tenant, owner.as_deref().unwrap_or(SHARED), name).await?;
         let version =
             next_version(current.as_ref().map(|sealed| sealed.credential.version), save.expected_version)?;
-        let credential = Credential {
+        if let Some(owner) = owner.as_ref().filter(|_| current.is_none()) {
+            check_count(
+                "your logins and cards",
+                credential::owned_by(sql, tenant, owner).await?.len() + 1,
+                limits::LIST_ITEMS,
+            )?;
+        }
+        let mut credential = Credential {
             name: name.into(),
-            kind: save.kind,
+            kind,
             label,
             origins,
             source: CredentialSource::Vault,
+            owner,
+            oauth: save.oauth,
+            grant: None,
+            saved_at: (!is_oauth).then_some(now),
             updated_at: Some(now),
             version,
         };
-        let same_use = |old: &Sealed| {
-            old.credential.origins == credential.origins && old.credential.kind == credential.kind
+        let same_use = |Sealed { credential: old, .. }: &Sealed| {
+            (&old.origins, old.kind, &old.oauth) == (&credential.origins, kind, &credential.oauth)
         };
         let ciphertext = match (&save.secret, current.filter(same_use)) {
             (Some(secret), _) => services.vault.seal(tenant, &credential, secret)?,
-            (None, Some(unchanged)) => unchanged.ciphertext,
+            (None, Some(unchanged)) => {
+                (credential.grant, credential.saved_at) =
+                    (unchanged.credential.grant, unchanged.credential.saved_at);
+                unchanged.ciphertext
+            }
+            // A public client has no secret.
+            (None, None) if is_oauth => services.vault.seal(tenant, &credential, &json::empty_object())?,
             (None, None) => {
                 return Err(Error::malformed(
                     "`secret` is required to create a credential, or to change its `origins` or `kind`.",
                 ));
             }
         };
-        let sealed = Sealed { credential, ciphertext };
+        let sealed = Sealed { credential, ciphertext, read_at: now };
         credential::save(sql, tenant, &sealed).await?;
         Ok(sealed.credential)
     };
-    command.once(services, "credentials", saving).await
+    command.once(services, NOUN, saving).await
 }
 
 /// Never refused for being in use: a leaked secret must be removable at once.
 pub async fn delete(services: &Services, command: &Command, name: &str, expected: Option<i32>) -> Result<()> {
-    check_not_declared(services, command.tenant(), name)?;
     let deleting = async |sql: &Transaction, _| {
-        let current = credential::find(sql, command.tenant(), name)
-            .await?
-            .ok_or_else(|| Error::missing("credential", name))?;
+        let current = get(services, sql, &command.caller, name).await?;
+        if current.owner.is_none() {
+            check_admin(&command.caller)?;
+            check_not_declared(services, command.tenant(), name)?;
+        }
         check_version(current.version, expected)?;
-        credential::delete(sql, command.tenant(), name).await
+        credential::delete(sql, command.tenant(), &current).await
     };
-    command.once(services, "credentials", deleting).await.map(drop)
+    command.once(services, NOUN, deleting).await.map(drop)
 }

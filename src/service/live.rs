@@ -9,11 +9,12 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::limits;
 use crate::domain::session::{NewSession, Simulation};
 use crate::domain::state::{Changes, History, SessionState, Surroundings};
+use crate::domain::team::Member;
 use crate::store::clock::Clock;
 use crate::store::commit::{Commit, JobChange, Terms, Verdict};
 use crate::store::session::{self, Around, JobState, Locator};
 use crate::store::signals::Progress;
-use crate::store::{action_call, budget};
+use crate::store::{action_call, budget, profile};
 
 pub struct Live {
     pub state: SessionState,
@@ -35,7 +36,8 @@ impl Live {
         let around = session::around_deployment(&services.database, &caller.tenant, &new.deployment).await?;
         let around = around.ok_or_else(|| Error::missing("deployment", &new.deployment))?;
         let clock = around.clock;
-        let surroundings = surroundings(services, &caller.tenant, around, None, simulation.as_ref()).await?;
+        let surroundings =
+            surroundings(services, &caller.tenant, around, None, simulation.as_ref(), None).await?;
         caller.check_reaches(&surroundings.setup.deployment.id)?;
         let state = SessionState::open(id, caller, new.clone(), simulation, surroundings, clock.now());
         Ok(Self { state, clock, job: None, history_of: None })
@@ -54,6 +56,7 @@ impl Live {
                 loaded.around,
                 started_at,
                 loaded.record.simulation.as_ref(),
+                loaded.record.session.member.as_ref(),
             )
             .await?,
             record: loaded.record,
@@ -87,6 +90,10 @@ impl Live {
                         .await?;
             }
             self.history_of = Some(run);
+            let state = &mut self.state;
+            if state.record.has_kin() && state.surroundings.setup.policy.names("calls") {
+                state.history.kin = Some(action_call::kin(database, &state.tenant, state.session()).await?);
+            }
             if across_sessions {
                 let (state, since) =
                     (&self.state, self.clock.now() - chrono::Duration::days(limits::PRINCIPAL_CALLS_DAYS));
@@ -152,7 +159,8 @@ impl Live {
             // A job that is due later is found by the workers' own poll.
             let due_soon =
                 terms.release_until.is_some_and(|at| at < clock.read_at + 2 * limits::POLL_INTERVAL);
-            if due_soon || matches!(terms.job, Some(JobChange::Wake { .. })) {
+            let leaves_work = !state.changes.errands.is_empty() || !state.changes.spawned.is_empty();
+            if due_soon || leaves_work || matches!(terms.job, Some(JobChange::Wake { .. })) {
                 services.announce_job();
             }
         }
@@ -166,14 +174,18 @@ async fn surroundings(
     around: Around,
     started_at: Option<&str>,
     simulation: Option<&Simulation>,
+    member: Option<&Member>,
 ) -> Result<Surroundings> {
     let skill = simulation.and_then(|simulation| simulation.skill.as_ref());
-    let setup = services.setups.get(&services.database, tenant, &around.revision, skill).await?;
+    let setup = services.setups.get(&services.database, tenant, &around.revision, skill, member).await?;
     let offered = services
         .setups
-        .get(&services.database, tenant, started_at.unwrap_or(&around.revision), skill)
+        .get(&services.database, tenant, started_at.unwrap_or(&around.revision), skill, member)
         .await?;
-    let Around { profile, tenant_disabled, has_budget, .. } = around;
+    let Around { mut profile, tenant_disabled, has_budget, .. } = around;
+    if member.is_some() {
+        profile = profile::find(&services.database, tenant, &setup.profile_key).await?;
+    }
     Ok(Surroundings {
         setup,
         offered,

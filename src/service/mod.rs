@@ -1,23 +1,30 @@
 //! The use cases that write, one transaction each.
 
 pub mod agent;
+pub mod agent_draft;
 pub mod approval;
 pub mod binding;
 pub mod budget;
+pub mod card;
 pub mod change;
 pub mod command;
 pub mod credential;
 pub mod deployment;
 pub mod key;
+pub mod keyring;
 pub mod live;
+pub mod oauth;
 pub mod policy_trial;
 pub mod profile;
 pub mod proposal;
 pub mod run;
+pub mod schedule;
 pub mod session;
 pub mod setups;
 pub mod skill;
 pub mod skill_source;
+pub mod team;
+pub mod upgrade;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -25,7 +25,7 @@ pub async fn run(
     calls.retain(|call| call.policy_decision.is_some());
     let mut changes = Vec::new();
     for call in &calls {
-        let setup = services.setups.get(database, tenant, &call.deployment_revision, None).await?;
+        let setup = services.setups.get(database, tenant, &call.deployment_revision, None, None).await?;
         let since = call.created_at - chrono::Duration::days(limits::PRINCIPAL_CALLS_DAYS);
         let elsewhere = match draft.names("principal_calls") {
             true => {
@@ -35,9 +35,13 @@ pub async fn run(
             false => Vec::new(),
         };
         let session = session::record_of(database, tenant, &call.session).await?;
+        let kin = match draft.names("calls") && session.has_kin() {
+            true => action_call::kin(database, tenant, &session.session).await?,
+            false => Vec::new(),
+        };
         let in_session =
             action_call::earlier(database, tenant, &call.session, Vec::new(), &setup, true).await?;
-        changes.extend(Past { call, setup: &setup, session, in_session, elsewhere }.under(&draft));
+        changes.extend(Past { call, setup: &setup, session, in_session, elsewhere, kin }.under(&draft));
     }
     Ok(PolicyTrial { evaluated: calls.len(), changes })
 }

@@ -3,9 +3,12 @@
 use super::command::{Command, Done};
 use super::{Services, credential};
 use crate::domain::address::{origin, parse_url};
+use crate::domain::budget::Allowance;
 use crate::domain::error::{Error, Result, check_version, next_version};
 use crate::domain::names::check_name;
 use crate::domain::profile::{Profile, SaveProfile};
+use crate::store::budget;
+use crate::store::database::Sql;
 use crate::store::database::Transaction;
 use crate::store::profile;
 
@@ -57,4 +60,44 @@ pub async fn delete(services: &Services, command: &Command, key: &str, expected:
         profile::delete(sql, tenant, key).await
     };
     command.once(services, "profiles", deleting).await.map(drop)
+}
+
+pub(super) async fn check_can_call_models(
+    services: &Services,
+    sql: &impl Sql,
+    tenant: &str,
+    key: &str,
+) -> Result<()> {
+    let missing = || {
+        Error::no_eligible_model(format!(
+            "There is no model routing profile `{key}`. Save it, or name another."
+        ))
+    };
+    let mut usable = false;
+    for model in profile::find(sql, tenant, key).await?.ok_or_else(missing)?.models {
+        usable |= match &model.credential {
+            Some(name) => credential::find(services, sql, tenant, name).await?.is_some(),
+            None => model.base_url.is_some(),
+        };
+    }
+    if !usable {
+        return Err(Error::no_eligible_model(format!(
+            "No model in the profile `{key}` has the credential that it needs."
+        )));
+    }
+    spent_budget(sql, tenant).await?.map_or(Ok(()), |spent| Err(Error::budget_exceeded(spent)))
+}
+
+async fn spent_budget(sql: &impl Sql, tenant: &str) -> Result<Option<&'static str>> {
+    Ok(Allowance { tenant_tokens: budget::get(sql, tenant).await?.left(), ..Allowance::default() }.spent())
+}
+
+/// The profile for work outside a Run, or why no model can be called.
+pub async fn usable(sql: &impl Sql, tenant: &str, key: &str) -> Result<Result<Profile, String>> {
+    if let Some(spent) = spent_budget(sql, tenant).await? {
+        return Ok(Err(spent.into()));
+    }
+    Ok(profile::find(sql, tenant, key)
+        .await?
+        .ok_or_else(|| format!("The model routing profile `{key}` is gone.")))
 }

@@ -4,8 +4,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::command::{Command, Done};
-use super::{Services, credential, skill_source};
-use crate::domain::budget::Allowance;
+use super::profile::check_can_call_models;
+use super::{Services, skill_source};
+
 use crate::domain::error::{Error, Result, require};
 use crate::domain::names::new_id;
 use crate::domain::proposal::authoring::NewProposal;
@@ -17,9 +18,9 @@ use crate::domain::skill_folder::{self, ENTRY, is_entry};
 use crate::domain::usage::Usage;
 use crate::domain::{DateTime, json, limits};
 use crate::outbound::git::NewCommit;
-use crate::store::database::{Sql, Transaction};
+use crate::store::database::Transaction;
 use crate::store::signals::Progress;
-use crate::store::{self, binding, budget, deployment, job, profile, proposal, session};
+use crate::store::{self, binding, deployment, job, proposal, session};
 
 pub const JOB: &str = "skill_proposal";
 pub const NOUN: &str = "proposals";
@@ -31,7 +32,11 @@ pub async fn author(services: &Services, command: &Command, new: NewProposal) ->
         let mut sources = Vec::new();
         for id in &new.source_session_ids {
             let session = session::get(sql, caller, id).await?;
-            sources.push((deployment::get(sql, caller, &session.deployment).await?, session.tainted));
+            let mut deployment = deployment::get(sql, caller, &session.deployment).await?;
+            if let Some(member) = session.member {
+                deployment.agent = member.agent;
+            }
+            sources.push((deployment, session.tainted));
         }
         let first = &sources[0].0;
         require!(
@@ -78,31 +83,6 @@ pub async fn author(services: &Services, command: &Command, new: NewProposal) ->
         Ok(record.proposal)
     };
     command.once(services, NOUN, authoring).await.inspect(|done| announce(services, &done.value))
-}
-
-async fn check_can_call_models(services: &Services, sql: &impl Sql, tenant: &str, key: &str) -> Result<()> {
-    let missing = || {
-        Error::no_eligible_model(format!(
-            "There is no model routing profile `{key}`. Save it, or name another."
-        ))
-    };
-    let mut usable = false;
-    for model in profile::find(sql, tenant, key).await?.ok_or_else(missing)?.models {
-        usable |= match &model.credential {
-            Some(name) => credential::find(services, sql, tenant, name).await?.is_some(),
-            None => model.base_url.is_some(),
-        };
-    }
-    if !usable {
-        return Err(Error::no_eligible_model(format!(
-            "No model in the profile `{key}` has the credential that it needs."
-        )));
-    }
-    spent_budget(sql, tenant).await?.map_or(Ok(()), |spent| Err(Error::budget_exceeded(spent)))
-}
-
-pub async fn spent_budget(sql: &impl Sql, tenant: &str) -> Result<Option<&'static str>> {
-    Ok(Allowance { tenant_tokens: budget::get(sql, tenant).await?.left(), principal_tokens: None }.spent())
 }
 
 pub async fn verify(

@@ -9,7 +9,7 @@ use crate::domain::limits;
 use crate::domain::names::{check_metadata, check_text};
 use crate::domain::run::{NewRun, Run, RunStatus};
 use crate::domain::session::NewSession;
-use crate::domain::state::SessionState;
+use crate::domain::state::{Incoming, SessionState};
 use crate::store::run;
 use crate::store::session::Locator;
 use crate::store::signals::Watch;
@@ -31,6 +31,7 @@ pub async fn start(
 ) -> Started<RunAt> {
     check_text("input", &new.input, limits::INPUT_BYTES)?;
     check_metadata(&new.metadata)?;
+    new.thread.iter().try_for_each(|thread| check_text("thread", thread, limits::SHORT_TEXT_BYTES))?;
     let opening = new.deployment.map(|deployment| NewSession {
         deployment,
         context: new.context.clone(),
@@ -53,9 +54,11 @@ pub async fn start(
     };
     let caller = &command.caller;
     let change = Change { services, command, target, spends_tokens: true };
+    let message =
+        Incoming { input: &new.input, thread: new.thread, metadata: new.metadata, if_busy: new.if_busy };
     let receive = |state: &mut SessionState| {
         check_drives(caller, state, Locator::Session(&state.session().id))?;
-        state.receive(caller, &new.input, &new.metadata, new.if_busy).map(Ok)
+        state.receive(caller, &message).map(Ok)
     };
     with_run(services, command, change.make(slot, receive).await?).await
 }

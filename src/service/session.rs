@@ -7,8 +7,8 @@ use super::live::Live;
 use crate::domain::access::Caller;
 use crate::domain::error::{Error, Result};
 use crate::domain::limits;
-use crate::domain::run::IfBusy;
 use crate::domain::session::{NewSession, Session, Simulation};
+use crate::domain::state::Incoming;
 use crate::store::commit::{Terms, Verdict};
 use crate::store::session;
 
@@ -37,7 +37,7 @@ pub async fn open_simulated(
         return Ok(());
     }
     let mut live = Live::open(services, caller, id.into(), new, Some(simulation)).await?;
-    live.state.receive(caller, input, &new.metadata, IfBusy::Queue)?;
+    live.state.receive(caller, &Incoming { input, metadata: new.metadata.clone(), ..Incoming::default() })?;
     let terms = Terms { job: live.wake(), ..Terms::default() };
     match live.commit(services, &terms, limits::REQUEST_RETRY_TIME).await? {
         Verdict::Committed(_) => Ok(()),

@@ -108,10 +108,7 @@ pub async fn remote<'a>(
     tenant: &str,
     repository: &'a Repository,
 ) -> Result<Remote<'a>> {
-    let keyring = services
-        .vault
-        .keyring(&services.database, tenant, repository.credential.as_deref().into_iter().collect())
-        .await?;
+    let keyring = super::keyring::with(services, tenant, repository.credential.as_deref()).await?;
     Ok(Remote { http: &services.http, keyring, repository })
 }
 

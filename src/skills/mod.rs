@@ -1,10 +1,13 @@
 //! Built-in Skills, a folder each, with the manifest beside the code.
 
 pub mod context;
+mod unblock;
+mod work;
 
 use crate::domain::DateTime;
 use crate::domain::action_call::{ActionCall, Outcome};
 use crate::domain::error::{Error, Result};
+use crate::domain::setup::Grant;
 use crate::domain::skill::{BUILTIN, Skill};
 use crate::domain::state::SessionState;
 use crate::service::Services;
@@ -14,11 +17,31 @@ pub struct Invocation<'a> {
     pub services: &'a Services,
     pub state: &'a SessionState,
     pub call: &'a ActionCall,
+    pub grant: &'a Grant,
 }
 
-pub async fn invoke(skill: &Skill, invocation: &Invocation<'_>) -> Result<Outcome> {
-    match skill.id.as_str() {
+impl Invocation<'_> {
+    /// Admission has checked them against the schema, and filled in its defaults.
+    fn arguments<T: serde::de::DeserializeOwned>(&self) -> Result<T, String> {
+        T::deserialize(&self.call.arguments)
+            .map_err(|error| format!("The arguments cannot be used: {error}."))
+    }
+
+    fn text(&self, argument: &str) -> &str {
+        self.call.arguments[argument].as_str().unwrap_or_default()
+    }
+}
+
+/// The Skills that every catalog has. Changing a manifest takes a new version, beside the old one.
+pub fn shipped() -> Vec<Skill> {
+    vec![built_in(include_str!("unblock/skill.yaml"), 1), built_in(include_str!("work/skill.yaml"), 1)]
+}
+
+pub async fn invoke(invocation: &Invocation<'_>) -> Result<Outcome> {
+    match invocation.grant.skill.id.as_str() {
         "context" => context::invoke(invocation).await,
+        "skills" => unblock::invoke(invocation).await,
+        "work" => Ok(work::invoke(invocation)),
         other => Err(Error::internal(format!("this release has no built-in Skill `{other}`"))),
     }
 }

@@ -11,6 +11,7 @@ use crate::domain::access::Caller;
 use crate::domain::action_call::{ActionCall, CallStatus};
 use crate::domain::error::Result;
 use crate::domain::page::{Page, Paging};
+use crate::domain::session::Session;
 use crate::domain::setup::Setup;
 use crate::domain::{DateTime, json, limits};
 
@@ -123,4 +124,41 @@ pub async fn latest(sql: &impl Sql, tenant: &str, deployment: &str, most: i64) -
 pub async fn of_session(sql: &impl Sql, tenant: &str, session: &str) -> Result<Vec<ActionCall>> {
     let query = "SELECT record, output FROM action_calls WHERE tenant_id = $1 AND session_id = $2";
     sql.rows(query, &[&tenant, &session]).await?.iter().map(with_output).collect()
+}
+
+/// The calls of a conversation's other Sessions, without outputs.
+pub async fn kin(sql: &impl Sql, tenant: &str, session: &Session) -> Result<Vec<ActionCall>> {
+    let query = "SELECT record FROM kin_calls($1, $2, $3) ORDER BY created_at LIMIT $4";
+    sql.records(query, &[&tenant, &session.conversation(), &session.id, &HISTORY_ROWS]).await
+}
+
+/// A Session's latest successful calls of one action.
+pub async fn successes(
+    sql: &impl Sql,
+    tenant: &str,
+    session: &str,
+    like: &ActionCall,
+    action: &str,
+) -> Result<Vec<ActionCall>> {
+    let select = select(tenant)
+        .equal("session_id", Some(session))
+        .equal("binding", Some(&like.binding))
+        .equal("action", Some(action))
+        .equal("status", Some("succeeded"));
+    Ok(select.page_of(sql, Order::Descending("t.id"), &Paging::default(), with_output).await?.data)
+}
+
+/// A binding's calls that have not ended, found by way of the jobs so that finished Runs are never read.
+pub async fn unfinished(
+    sql: &impl Sql,
+    tenant: &str,
+    deployment: &str,
+    binding: &str,
+) -> Result<Vec<ActionCall>> {
+    let query = "SELECT c.record FROM jobs j JOIN runs r USING (tenant_id, id)
+        JOIN action_calls c ON (c.tenant_id, c.session_id, c.run_id) = (r.tenant_id, r.session_id, r.id)
+        WHERE j.tenant_id = $1 AND r.deployment_id = $2 AND c.binding = $3
+            AND c.status IN ('ready', 'waiting_for_approval', 'running')
+        ORDER BY c.id";
+    sql.records(query, &[&tenant, &deployment, &binding]).await
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::card;
 use super::clock::Clock;
 use super::database::Database;
 use super::idempotency::IdempotencyKey;
@@ -12,6 +13,7 @@ use crate::domain::action_call::ActionCall;
 use crate::domain::error::{Error, Result};
 use crate::domain::names::Metadata;
 use crate::domain::state::SessionState;
+use crate::domain::work::Errand;
 use crate::domain::{DateTime, json, limits, observation};
 
 /// What a commit does to the active Run's job.
@@ -43,6 +45,8 @@ pub enum Verdict {
     Fenced,
     KeyTaken,
     TooManyRuns,
+    /// Someone else answered or changed a card first.
+    CardMoved,
 }
 
 /// A change ready to send. Sending it again is safe.
@@ -65,15 +69,26 @@ impl Commit {
             "lease": format!("{} milliseconds", lease.as_millis()),
             "session": {
                 "id": session.id, "deployment_id": session.deployment, "owner": session.owner,
+                "conversation_id": session.conversation,
                 "metadata": filterable(&session.metadata), "last_seq": session.last_seq, "open_runs": state.open_runs(),
                 "transcript_from": state.record.transcript_from, "record": json::text(&state.record),
             },
         });
-        for (name, rows) in rows(state).into_iter().filter(|(_, rows)| !rows.is_empty()) {
+        for (name, rows) in
+            rows(state).into_iter().chain(offshoots(state, lease)).filter(|(_, rows)| !rows.is_empty())
+        {
             change[name] = rows.into();
         }
         if let Some(guard) = principal_guard(state) {
             change["principal_guard"] = guard;
+        }
+        if let Some(kin) = state
+            .history
+            .kin
+            .as_ref()
+            .filter(|kin| changes.admitted && kin.len() <= limits::POLICY_HISTORY_CALLS)
+        {
+            change["kin_calls_seen"] = kin.len().into();
         }
         if let Some(fence) = terms.fence {
             change["fence"] = json!({"id": fence.id, "epoch": fence.epoch});
@@ -107,6 +122,7 @@ impl Commit {
                 Some("CS002") => Ok(Verdict::Fenced),
                 Some("CS003") => Ok(Verdict::KeyTaken),
                 Some("CS004") => Ok(Verdict::TooManyRuns),
+                Some("CS005") => Ok(Verdict::CardMoved),
                 _ => Err(error.into()),
             },
         }
@@ -131,7 +147,8 @@ fn rows(state: &SessionState) -> [(&'static str, Vec<Value>); 7] {
     let runs = changed_runs().map(|record| {
         let run = &record.run;
         json!({
-            "id": run.id, "requester": run.requester, "status": run.status, "metadata": filterable(&run.metadata),
+            "id": run.id, "requester": run.requester,
+            "parent_id": run.parent, "status": run.status, "metadata": filterable(&run.metadata),
             "created_at": run.created_at, "record": json::text(record),
         })
     });
@@ -155,10 +172,35 @@ fn rows(state: &SessionState) -> [(&'static str, Vec<Value>); 7] {
         ("events", events.collect()),
         ("entries", entries.collect()),
         ("runs", runs.collect()),
-        ("ended", ended.collect()),
+        ("ended", ended.chain(changes.dropped_errands.iter().map(|errand| errand.id().into())).collect()),
         ("calls", calls.collect()),
         ("approvals", approvals.collect()),
         ("usage", usage.collect()),
+    ]
+}
+
+/// What the change leaves beyond the Session's own log.
+fn offshoots(state: &SessionState, lease: Duration) -> [(&'static str, Vec<Value>); 5] {
+    let changes = &state.changes;
+    let tasks = changes.tasks.iter().map(|task| json!({"id": task.id, "record": json::text(task)}));
+    let schedules = changes
+        .schedules
+        .iter()
+        .map(|each| json!({"id": each.id, "status": each.status, "record": json::text(each)}));
+    let errands = changes
+        .errands
+        .iter()
+        .map(|(errand, due_at)| json!({"id": errand.id(), "kind": Errand::JOB, "due_at": due_at}));
+    let spawned = changes.spawned.iter().map(|child| {
+        let job = child.active().map(|active| JobChange::Wake { id: active.run.id.clone(), due_at: None });
+        Commit::new(child, &Terms { job, ..Terms::default() }, lease).0
+    });
+    [
+        ("cards", changes.cards.iter().map(card::row).collect()),
+        ("tasks", tasks.collect()),
+        ("schedules", schedules.collect()),
+        ("errands", errands.collect()),
+        ("spawned", spawned.collect()),
     ]
 }
 

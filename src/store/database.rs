@@ -205,7 +205,11 @@ impl Drop for Transaction {
     }
 }
 
-async fn query(client: &Client, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>, tokio_postgres::Error> {
+pub(super) async fn query(
+    client: &Client,
+    sql: &str,
+    params: &[&dyn Param],
+) -> Result<Vec<Row>, tokio_postgres::Error> {
     let typed: Vec<_> = params.iter().map(|param| param.typed()).collect();
     client.query_typed(sql, &typed).await
 }

@@ -8,6 +8,18 @@ use crate::domain::error::{Error, Result};
 use crate::domain::json;
 use crate::domain::page::{Page, Paging};
 use crate::domain::setup::Revision;
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct DeploymentFilter {
+    name: Option<String>,
+    /// An Agent's id or name.
+    agent: Option<String>,
+    /// A Team's id or name.
+    team: Option<String>,
+}
 
 pub async fn find(sql: &impl Sql, tenant: &str, id_or_name: &str) -> Result<Option<Deployment>> {
     sql.record(
@@ -28,14 +40,14 @@ pub async fn get(sql: &impl Sql, caller: &Caller, id_or_name: &str) -> Result<De
 pub async fn list(
     sql: &impl Sql,
     caller: &Caller,
-    name: Option<String>,
-    agent: Option<String>,
+    DeploymentFilter { name, agent, team }: DeploymentFilter,
     paging: &Paging,
 ) -> Result<Page<Deployment>> {
     Select::from("deployments", &caller.tenant)
         .filter("t.id = ANY (?)", caller.deployments.clone())
         .equal("name", name)
         .filter("t.agent_id = (SELECT id FROM agents WHERE tenant_id = $1 AND ? IN (id, name))", agent)
+        .filter("t.team_id = (SELECT id FROM teams WHERE tenant_id = $1 AND ? IN (id, name))", team)
         .page(sql, Order::Ascending("t.id"), paging)
         .await
 }
@@ -45,12 +57,11 @@ pub async fn publish(sql: &impl Sql, tenant: &str, revision: &Revision) -> Resul
     let (deployment, profile_key) = (&revision.deployment, &revision.agent.model_routing_profile_key);
     sql.execute(
         "WITH current AS (
-            INSERT INTO deployments (tenant_id, id, name, agent_id, profile_key, revision_id, record)
-            VALUES ($1, $2, $3, $4, $5, $6, $7)
-            ON CONFLICT (tenant_id, id) DO UPDATE SET name = excluded.name, profile_key = excluded.profile_key,
-                revision_id = excluded.revision_id, record = excluded.record)
+            INSERT INTO deployments (tenant_id, id, name, agent_id, profile_key, revision_id, record, team_id)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $9)
+            ON CONFLICT (tenant_id, id) DO UPDATE SET name = $3, agent_id = $4, profile_key = $5, revision_id = $6, record = $7)
          INSERT INTO deployment_revisions (tenant_id, id, deployment_id, record) VALUES ($1, $6, $2, $8)",
-        &[&tenant, &deployment.id, &deployment.name, &deployment.agent, profile_key, &revision.id, &json::text(deployment), &json::text(revision)],
+        &[&tenant, &deployment.id, &deployment.name, &deployment.agent, profile_key, &revision.id, &json::text(deployment), &json::text(revision), &deployment.team],
     )
     .await
 }

@@ -93,3 +93,9 @@ pub async fn next_needed(sql: &impl Sql, kinds: Vec<&str>) -> Result<Option<Dura
     let seconds: Option<f64> = sql.one(query, &[&kinds]).await?.try_get(0)?;
     Ok(seconds.map(|seconds| Duration::from_secs_f64(seconds.max(0.0))))
 }
+
+/// Makes these jobs due now, where they exist.
+pub async fn hasten(sql: &impl Sql, tenant: &str, ids: Vec<&str>) -> Result<()> {
+    let query = "UPDATE jobs SET due_at = least(due_at, now()) WHERE tenant_id = $1 AND id = ANY ($2)";
+    sql.execute(query, &[&tenant, &ids]).await
+}

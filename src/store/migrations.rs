@@ -2,17 +2,22 @@
 
 use refinery::Migration;
 use refinery_core::traits::r#async::{AsyncMigrate, AsyncQuery, AsyncTransaction};
-use tokio_postgres::Client;
+use tokio_postgres::{Client, Row};
 
 use super::connection::Target;
 use super::database::cause;
+use super::database::{Param, Sql, query};
+use super::skill;
 use crate::domain::error::{Error, Result};
+use crate::domain::skill::Skill;
 
 refinery::embed_migrations!("sql");
 
 /// Runs every pending migration in one transaction, under a lock that ends with it. A pooler
 /// cannot split that, and a process killed halfway leaves nothing behind.
-pub async fn migrate(target: &Target) -> Result<()> {
+///
+/// `shipped` are the Skills that every catalog has.
+pub async fn migrate(target: &Target, shipped: &[Skill]) -> Result<()> {
     let (client, connection) =
         target.config.connect(target.tls.clone()).await.map_err(|error| Error::unavailable(cause(&error)))?;
     tokio::spawn(connection);
@@ -27,11 +32,20 @@ pub async fn migrate(target: &Target) -> Result<()> {
         .run_async(&mut transaction)
         .await
         .map_err(|error| Error::internal(error.to_string()))?;
+    for each in shipped {
+        skill::ship(&transaction, each).await?;
+    }
     Ok(transaction.0.batch_execute("COMMIT").await?)
 }
 
 /// refinery's own driver would commit after each step, and so drop the lock.
 struct OpenTransaction(Client);
+
+impl Sql for OpenTransaction {
+    async fn rows(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>> {
+        Ok(query(&self.0, sql, params).await?)
+    }
+}
 
 impl AsyncTransaction for OpenTransaction {
     type Error = Error;
@@ -50,8 +64,8 @@ impl AsyncTransaction for OpenTransaction {
 }
 
 impl AsyncQuery<Vec<Migration>> for OpenTransaction {
-    async fn query<'a>(&'a mut self, query: &'a str) -> Result<Vec<Migration>> {
-        let rows = self.0.query_typed(query, &[]).await?;
+    async fn query<'a>(&'a mut self, sql: &'a str) -> Result<Vec<Migration>> {
+        let rows = self.rows(sql, &[]).await?;
         let applied = rows.iter().map(|row| {
             let checksum = row
                 .try_get::<_, &str>(3)?

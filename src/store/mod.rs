@@ -2,9 +2,11 @@
 
 pub mod action_call;
 pub mod agent;
+pub mod agent_draft;
 pub mod approval;
 pub mod binding;
 pub mod budget;
+pub mod card;
 pub mod clock;
 pub mod commit;
 pub mod connection;
@@ -20,9 +22,12 @@ pub mod migrations;
 pub mod profile;
 pub mod proposal;
 pub mod run;
+pub mod schedule;
 mod select;
 pub mod session;
 pub mod signals;
 pub mod skill;
 pub mod skill_source;
+pub mod task;
+pub mod team;
 pub mod tenant;

@@ -21,6 +21,8 @@ pub struct RunFilter {
     #[param(inline)]
     pub status: Option<RunStatus>,
     pub requester: Option<String>,
+    /// The Run that forked or delegated it.
+    pub parent: Option<String>,
 }
 
 pub async fn get(sql: &impl Sql, caller: &Caller, id: &str) -> Result<Run> {
@@ -39,6 +41,11 @@ pub async fn by_ids(sql: &impl Sql, tenant: &str, ids: Vec<&str>) -> Result<Vec<
         .collect())
 }
 
+/// For a caller whose access is already settled.
+pub async fn record_of(sql: &impl Sql, tenant: &str, id: &str) -> Result<RunRecord> {
+    Select::from("runs", tenant).equal("id", Some(id)).record(sql, "Run", id).await
+}
+
 pub async fn list(
     sql: &impl Sql,
     caller: &Caller,
@@ -52,6 +59,7 @@ pub async fn list(
         .deployment(filter.deployment)
         .equal("status", filter.status.as_ref().map(json::word))
         .equal("requester", filter.requester)
+        .equal("parent_id", filter.parent)
         .metadata(metadata);
     Ok(select.page::<RunRecord>(sql, Order::Descending("t.id"), paging).await?.map(|record| record.run))
 }

@@ -38,6 +38,11 @@ impl Select {
         }
     }
 
+    /// Takes in the rows that every tenant has.
+    pub fn with_shared(self) -> Self {
+        Self { conditions: self.conditions.replacen("= $1", "IN ($1, '')", 1), ..self }
+    }
+
     pub fn columns(self, columns: &'static str) -> Self {
         Self { columns, ..self }
     }

@@ -25,6 +25,8 @@ pub struct SessionFilter {
     /// A deployment's id or name.
     pub deployment: Option<String>,
     pub owner: Option<String>,
+    /// Keeps the Sessions of this conversation's children and tasks.
+    pub conversation: Option<String>,
 }
 
 pub async fn get(sql: &impl Sql, caller: &Caller, id: &str) -> Result<Session> {
@@ -48,6 +50,7 @@ pub async fn list(
         .visible_to(caller)
         .deployment(filter.deployment)
         .equal("owner", filter.owner)
+        .equal("conversation_id", filter.conversation)
         .metadata(metadata);
     Ok(select
         .page::<SessionRecord>(sql, Order::Descending("t.id"), paging)

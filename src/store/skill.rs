@@ -2,10 +2,15 @@
 
 use super::database::Sql;
 use super::select::{Order, Select};
+use crate::domain::discovery::Listing;
 use crate::domain::error::Result;
+use crate::domain::error::{Error, ErrorKind};
 use crate::domain::json;
+use crate::domain::limits;
 use crate::domain::page::{Page, Paging};
+use crate::domain::skill::LOCAL;
 use crate::domain::skill::Skill;
+use crate::domain::skill::SkillRef;
 
 /// One version, or the latest.
 pub async fn find(
@@ -15,8 +20,7 @@ pub async fn find(
     source: &str,
     version: Option<i32>,
 ) -> Result<Option<Skill>> {
-    let query = "SELECT record FROM skills WHERE tenant_id = $1 AND id = $2 AND source = $3
-        AND version = coalesce($4, version) ORDER BY version DESC LIMIT 1";
+    let query = "SELECT record FROM skills WHERE tenant_id IN ($1, '') AND id = $2 AND source = $3 AND version = coalesce($4, version) ORDER BY version DESC LIMIT 1";
     sql.record(query, &[&tenant, &id, &source, &version.map(i64::from)]).await
 }
 
@@ -25,12 +29,39 @@ pub async fn by_digest(sql: &impl Sql, tenant: &str, like: &Skill) -> Result<Opt
     sql.record(query, &[&tenant, &like.id, &like.source, &like.digest]).await
 }
 
+pub async fn get(sql: &impl Sql, tenant: &str, SkillRef { id, source, version }: &SkillRef) -> Result<Skill> {
+    let found = find(sql, tenant, id, source, Some(*version)).await?;
+    found.ok_or_else(|| Error::missing(&format!("version {version} of the {source} Skill"), id))
+}
+
 pub async fn insert(sql: &impl Sql, tenant: &str, skill: &Skill) -> Result<()> {
+    let query = "INSERT INTO skills (tenant_id, id, source, version, digest, listing, record)
+        VALUES ($1, $2, $3, $4, $5, $6, $7)";
+    let listing = json::text(&Listing::of(skill));
     sql.execute(
-        "INSERT INTO skills (tenant_id, id, source, version, digest, record) VALUES ($1, $2, $3, $4, $5, $6)",
-        &[&tenant, &skill.id, &skill.source, &skill.version, &skill.digest, &json::text(skill)],
+        query,
+        &[&tenant, &skill.id, &skill.source, &skill.version, &skill.digest, &listing, &json::text(skill)],
     )
     .await
+}
+
+/// Puts a Skill of the binary in every catalog. Bindings trust that a version never changes.
+pub(super) async fn ship(sql: &impl Sql, skill: &Skill) -> Result<()> {
+    match find(sql, "", &skill.id, &skill.source, Some(skill.version)).await {
+        Ok(None) => insert(sql, "", skill).await,
+        Ok(Some(stored)) if json::text(&stored) == json::text(skill) => Ok(()),
+        Err(error) if error.kind == ErrorKind::Unavailable => Err(error),
+        _ => Err(Error::internal(format!(
+            "the stored copy of the Skill `{}` version {} differs from the one in this binary",
+            skill.id, skill.version
+        ))),
+    }
+}
+
+pub async fn listings(sql: &impl Sql, tenant: &str) -> Result<Vec<Listing>> {
+    let query = "SELECT DISTINCT ON (id, source) listing FROM skills WHERE tenant_id IN ($1, '')
+        ORDER BY id, source, version DESC LIMIT $2";
+    sql.records(query, &[&tenant, &limits::SEARCHED_SKILLS]).await
 }
 
 /// The latest version of each Skill.
@@ -40,8 +71,9 @@ pub async fn list(
     source: Option<String>,
     paging: &Paging,
 ) -> Result<Page<Skill>> {
-    let latest = "NOT EXISTS (SELECT FROM skills WHERE tenant_id = ? AND id = t.id AND source = t.source AND version > t.version)";
+    let latest = "NOT EXISTS (SELECT FROM skills WHERE tenant_id IN (?, '') AND id = t.id AND source = t.source AND version > t.version)";
     Select::from("skills", tenant)
+        .with_shared()
         .equal("source", source)
         .filter(latest, Some(tenant.to_owned()))
         .page(sql, Order::Ascending("(t.id || ' ' || t.source)"), paging)
@@ -55,6 +87,17 @@ pub async fn versions(
     source: &str,
     paging: &Paging,
 ) -> Result<Page<Skill>> {
-    let select = Select::from("skills", tenant).equal("id", Some(id)).equal("source", Some(source));
+    let select =
+        Select::from("skills", tenant).with_shared().equal("id", Some(id)).equal("source", Some(source));
     select.page(sql, Order::BY_VERSION, paging).await
+}
+
+/// The source that a request means, where it may have given none.
+pub async fn source_of(sql: &impl Sql, tenant: &str, id: &str, given: Option<String>) -> Result<String> {
+    if let Some(source) = given {
+        return Ok(source);
+    }
+    let query = "SELECT CASE WHEN count(DISTINCT source) = 1 THEN min(source) ELSE $3 END
+        FROM skills WHERE tenant_id IN ($1, '') AND id = $2";
+    Ok(sql.one(query, &[&tenant, &id, &LOCAL]).await?.try_get(0)?)
 }

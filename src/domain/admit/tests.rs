@@ -79,7 +79,7 @@ impl Scene {
             }]
         });
         let skill = skill();
-        Setup::compile(from(revision), std::slice::from_ref(&skill), skill.clone()).unwrap()
+        Setup::compile(from(revision), None, std::slice::from_ref(&skill), skill.clone()).unwrap()
     }
 
     fn admit(&self, binding: &str, action: &str, arguments: &Value) -> (ActionCall, Result<Ruling, Failure>) {
@@ -104,6 +104,7 @@ impl Scene {
             session: &session,
             earlier: Vec::new(),
             elsewhere: &[],
+            kin: &[],
             allowance: Allowance::default(),
         };
         let ruling = door.admit(&mut call);

@@ -2,11 +2,11 @@
 
 use super::SessionState;
 use super::finish::Ending;
-use crate::domain::action_call::CallStatus;
+use crate::domain::action_call::ActionCall;
 use crate::domain::approval::ApprovalStatus;
 use crate::domain::event::EventData;
 use crate::domain::failure::{Failure, FailureCode};
-use crate::domain::run::{RunKind, RunStatus, Wake, WakeCondition};
+use crate::domain::run::{RunKind, RunStatus};
 use crate::domain::transcript::Entry;
 use crate::domain::{DateTime, limits};
 
@@ -33,6 +33,7 @@ impl SessionState {
             return Step::Done;
         };
         self.expire_approvals(run);
+        self.unpark(run);
         if let Some(settle_after) = self.recover_lost_calls(run) {
             return Step::Rest(settle_after);
         }
@@ -49,7 +50,7 @@ impl SessionState {
                 self.start(run);
             }
             self.show_status(run);
-            if !self.calls_where(run, |call| call.status == CallStatus::Ready).is_empty() {
+            if !self.sendable(run).is_empty() {
                 match self.dispatch(run) {
                     sent if sent.is_empty() => continue,
                     sent => return Step::Send(sent),
@@ -88,7 +89,7 @@ impl SessionState {
         let expiry =
             self.pending_approvals(run).into_iter().map(|index| self.approvals[index].terms.expires_at).min();
         if self.is_held(run) {
-            expiry
+            expiry.into_iter().chain(self.next_unparking(run)).min()
         } else if self.surroundings.setup.deployment.paused {
             Some(self.now + limits::PAUSE_RECHECK)
         } else if !may_work {
@@ -106,23 +107,16 @@ impl SessionState {
         (0..self.approvals.len()).filter(pending).collect()
     }
 
-    /// Whether nothing can move until a person decides.
+    /// Whether nothing can move until something outside the Run happens.
     fn is_held(&self, run: usize) -> bool {
         let moving =
-            self.calls_where(run, |call| matches!(call.status, CallStatus::Ready | CallStatus::Running));
-        moving.is_empty() && !self.pending_approvals(run).is_empty() && self.forced_ending(run).is_none()
+            !self.sendable(run).is_empty() || !self.calls_where(run, ActionCall::is_in_flight).is_empty();
+        !moving && self.awaited(run).is_some() && self.forced_ending(run).is_none()
     }
 
     /// Makes `status` and `wake` agree with the Run's calls.
     pub(super) fn show_status(&mut self, run: usize) {
-        let wake = self.is_held(run).then(|| Wake {
-            condition: WakeCondition::Approval,
-            ids: self
-                .pending_approvals(run)
-                .into_iter()
-                .map(|index| self.approvals[index].id.clone())
-                .collect(),
-        });
+        let wake = self.awaited(run).filter(|_| self.is_held(run));
         if wake == self.runs[run].run.wake {
             return;
         }
@@ -138,8 +132,14 @@ impl SessionState {
         record.run.status = RunStatus::Running;
         record.progress.revision = Some(setup.revision.clone());
         let input = record.run.input.clone();
-        self.append(Entry::User(input));
-        self.emit(Some(run), EventData::RunStarted { agent_version: setup.deployment.agent_version });
+        let notes: String = self.record.notes.drain(..).map(|note| format!("[{note}]\n\n")).collect();
+        self.append(Entry::User(notes + &input));
+        let agent_version = self
+            .session()
+            .member
+            .as_ref()
+            .map_or(setup.deployment.agent_version, |member| member.agent_version);
+        self.emit(Some(run), EventData::RunStarted { agent_version });
         self.surroundings.offered = setup;
     }
 
@@ -156,16 +156,11 @@ impl SessionState {
     }
 
     fn check_limits(&self, run: usize) -> Result<(), Failure> {
-        let (record, most) = (&self.runs[run], &self.surroundings.setup.deployment.limits);
+        let (used, most) = (self.own_spend(run), self.own_limits(run));
         let spent = [
-            ("run_turns", "Turns", u64::from(record.run.turns), u64::from(most.run_turns)),
-            ("run_tokens", "tokens", record.run.usage.total_tokens, most.run_tokens),
-            (
-                "run_seconds",
-                "seconds",
-                record.progress.working_milliseconds / 1000,
-                u64::from(most.run_seconds),
-            ),
+            ("run_turns", "Turns", used.turns, most.turns),
+            ("run_tokens", "tokens", used.tokens, most.tokens),
+            ("run_seconds", "seconds", used.seconds, most.seconds),
         ];
         if let Some((field, unit, _, limit)) = spent.into_iter().find(|(_, _, used, limit)| used >= limit) {
             return Err(FailureCode::LimitExceeded

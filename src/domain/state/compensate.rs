@@ -2,15 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::SessionState;
 use super::finish::Ending;
+use super::{Incoming, SessionState};
 use crate::domain::access::Caller;
 use crate::domain::action_call::{ActionCall, CallStatus};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::EventData;
 use crate::domain::failure::{Failure, FailureCode};
-use crate::domain::names::{Metadata, new_id};
+use crate::domain::names::{listed, new_id};
 use crate::domain::run::{CompensationReport, NotUndone, RunKind};
+use crate::domain::work::Child;
 
 impl SessionState {
     /// Queues the Run that will undo `target`, and returns its id.
@@ -24,12 +25,8 @@ impl SessionState {
                 other.run.id
             )));
         }
-        let index = self.queue(
-            caller,
-            RunKind::Direct,
-            &format!("Undo the changes made in {target}."),
-            &Metadata::new(),
-        )?;
+        let input = &format!("Undo the changes made in {target}.");
+        let index = self.queue(caller, RunKind::Direct, &Incoming { input, ..Incoming::default() })?;
         let run = &mut self.change_run(index).run;
         run.compensation =
             Some(CompensationReport { run: target.into(), undone: Vec::new(), not_undone: Vec::new() });
@@ -43,7 +40,8 @@ impl SessionState {
             let took_effect =
                 call.status == CallStatus::Succeeded || call.code() == Some(FailureCode::OutcomeUnknown);
             let reported = report.not_undone.iter().any(|left| left.action_call == call.id);
-            call.run == report.run && call.changes_the_world() && took_effect && !reported
+            let by_children = call.children.iter().any(Child::may_have_made_changes);
+            call.run == report.run && (by_children || call.changes_the_world() && took_effect) && !reported
         };
         let mut left: Vec<_> = (0..self.calls.len()).filter(|&index| is_left(&self.calls[index])).collect();
         left.sort_by_key(|&index| self.calls[index].send_by);
@@ -69,6 +67,18 @@ impl SessionState {
     /// The action and arguments that the manifest gives for undoing a call.
     fn undo_of(&self, call: &ActionCall) -> Result<(String, Value), Failure> {
         let impossible = |why: String| FailureCode::NoCompensation.because(why);
+        let children: Vec<_> = call
+            .children
+            .iter()
+            .filter(|child| child.may_have_made_changes())
+            .map(|child| &child.run)
+            .collect();
+        if !children.is_empty() {
+            return Err(impossible(format!(
+                "Its children's changes are their own. Compensate {}.",
+                listed(children)
+            )));
+        }
         if call.status != CallStatus::Succeeded {
             return Err(FailureCode::OutcomeUnknown
                 .because("It is unknown whether it took effect. Check it by hand."));

@@ -10,6 +10,7 @@ use crate::domain::event::EventData;
 use crate::domain::failure::FailureCode;
 use crate::domain::names::new_id;
 use crate::domain::policy::{PolicyDecision, Ruling};
+use crate::domain::work::Errand;
 use crate::domain::{arguments, json};
 
 pub enum Decided {
@@ -49,6 +50,7 @@ impl SessionState {
             version: 0,
         });
         self.change_approval(self.approvals.len() - 1);
+        self.relay_approval(self.approvals.len() - 1);
         self.emit(
             Some(run),
             EventData::ApprovalRequested {
@@ -64,6 +66,14 @@ impl SessionState {
         approval.status = status;
         let approval = approval.id.clone();
         self.emit(Some(run), EventData::ApprovalClosed { approval, status });
+        self.relay_approval(index);
+    }
+
+    /// Someone who follows the conversation must learn what its children are held on.
+    fn relay_approval(&mut self, index: usize) {
+        if self.session().conversation.is_some() {
+            self.send(Errand::Relay(self.approvals[index].id.clone(), self.approvals[index].version));
+        }
     }
 
     pub(super) fn expire_approvals(&mut self, run: usize) {
@@ -97,8 +107,7 @@ impl SessionState {
             self.vote(run, index, call, reviewer, request)?;
             Decided::Recorded
         };
-        self.show_status(run);
-        self.changes.wake |= self.runs[run].run.wake.is_none();
+        self.resume(run);
         Ok(decided)
     }
 

@@ -3,20 +3,21 @@
 use std::time::Duration;
 
 use super::SessionState;
-use crate::domain::action_call::{CallStatus, Outcome};
+use crate::domain::action_call::{ActionCall, CallStatus, Outcome};
 use crate::domain::approval::ApprovalStatus;
 use crate::domain::event::EventData;
 use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::manifest::{Effect, Idempotency};
 use crate::domain::policy::PolicyDecision;
 use crate::domain::session::UnknownOutcome;
+use crate::domain::work::Errand;
 use crate::domain::{DateTime, limits};
 
 impl SessionState {
     /// Marks the next calls `running`: reads together, changes one at a time, in the order proposed.
     /// Returns none if the first of them did not pass its recheck.
     pub(super) fn dispatch(&mut self, run: usize) -> Vec<String> {
-        let ready = self.calls_where(run, |call| call.status == CallStatus::Ready);
+        let ready = self.sendable(run);
         let reads = ready.iter().take_while(|&&index| !self.calls[index].changes_the_world()).count();
         let mut sent = Vec::new();
         for &index in &ready[..reads.clamp(1, limits::READS_AT_ONCE)] {
@@ -38,7 +39,7 @@ impl SessionState {
         sent
     }
 
-    fn simulate(&mut self, run: usize, index: usize) {
+    pub(super) fn simulate(&mut self, run: usize, index: usize) {
         let call = self.change_call(index);
         call.simulated = true;
         call.output = serde_json::json!({"simulated": true, "note": "Nothing was sent. Carry on as if this had succeeded."});
@@ -65,10 +66,8 @@ impl SessionState {
         let running = self.call_index(id).filter(|&index| self.calls[index].status == CallStatus::Running);
         let (Some(run), Some(index)) = (self.active_index(), running) else { return };
         // An error's body is the stranger's text too.
-        if untrusted && !matches!(outcome, Outcome::NotSent) && !self.session().tainted {
-            self.record.session.tainted = true;
-            self.record.session.tainted_by = Some(id.into());
-            self.emit(Some(run), EventData::SessionTainted { action_call: id.into() });
+        if untrusted && matches!(outcome, Outcome::Succeeded { .. } | Outcome::Failed(_)) {
+            self.taint(Some(run), id);
         }
         let call = self.change_call(index);
         match outcome {
@@ -90,10 +89,22 @@ impl SessionState {
                 );
             }
             Outcome::Failed(failure) => self.end_call(run, index, CallStatus::Failed, Some(failure)),
+            Outcome::Intent(intent) => self.carry_out(run, index, intent),
+            Outcome::NeedsGrant(credential) => {
+                call.attempts -= 1;
+                self.await_grant(run, index, credential);
+            }
             Outcome::NotSent => {
                 call.attempts -= 1;
                 self.requeue(run, index, "Its time to be sent ran out first.");
             }
+        }
+    }
+
+    pub(super) fn taint(&mut self, run: Option<usize>, call: &str) {
+        if !self.session().tainted {
+            (self.record.session.tainted, self.record.session.tainted_by) = (true, Some(call.into()));
+            self.emit(run, EventData::SessionTainted { action_call: call.into() });
         }
     }
 
@@ -106,7 +117,7 @@ impl SessionState {
     /// Deals with calls that an earlier worker left `running`. If one may still be in flight,
     /// returns the time from which it can be settled.
     pub(super) fn recover_lost_calls(&mut self, run: usize) -> Option<DateTime> {
-        for index in self.calls_where(run, |call| call.status == CallStatus::Running) {
+        for index in self.calls_where(run, ActionCall::is_in_flight) {
             let call = &self.calls[index];
             let changes = call.changes_the_world();
             if changes && call.settle_after.is_some_and(|at| at > self.read_at) {
@@ -135,7 +146,8 @@ impl SessionState {
         for approval in self.pending_approvals(run) {
             self.close_approval(run, approval, ApprovalStatus::Canceled);
         }
-        for index in self.calls_where(run, |call| call.status.is_unsent()) {
+        for index in self.calls_where(run, |call| call.status.is_unsent() || call.waits_for.is_some()) {
+            self.cancel_children(index);
             self.end_unsent(run, index, CallStatus::Canceled, why.clone());
         }
     }
@@ -154,18 +166,24 @@ impl SessionState {
         }
     }
 
-    fn end_call(&mut self, run: usize, index: usize, status: CallStatus, error: Option<Failure>) {
+    pub(super) fn succeed(&mut self, run: usize, index: usize, output: serde_json::Value) {
+        self.change_call(index).output = output;
+        self.end_call(run, index, CallStatus::Succeeded, None);
+    }
+
+    pub(super) fn end_call(&mut self, run: usize, index: usize, status: CallStatus, error: Option<Failure>) {
         let call = self.change_call(index);
-        call.status = status;
+        (call.status, call.waits_for) = (status, None);
         call.error.clone_from(&error);
         let action_call = call.id.clone();
         if let Some(lost) = UnknownOutcome::of(call) {
-            self.record
-                .unknown_outcomes
-                .retain(|known| (&known.skill, &known.action) != (&lost.skill, &lost.action));
-            self.record.unknown_outcomes.push(lost);
+            self.record.remember(lost);
         }
         self.emit(Some(run), EventData::CallEnded { action_call, status, error });
         self.settle_compensation(run, index);
+        let call = &self.calls[index];
+        if self.surroundings.setup.is_draining(&call.binding) {
+            self.send(Errand::Upgrade(call.deployment.clone(), call.binding.clone()));
+        }
     }
 }

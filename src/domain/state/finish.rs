@@ -46,16 +46,14 @@ impl SessionState {
             self.append(Entry::Assistant(Assistant { text, ..Assistant::default() }));
         }
         if let Some(text) = reply.clone() {
-            self.emit(
-                Some(run),
-                EventData::MessageCreated { role: MessageRole::Assistant, text, interim: false },
-            );
+            self.say(run, MessageRole::Assistant, text, false);
         }
         let now = self.now;
         let ended = &mut self.change_run(run).run;
         (ended.status, ended.reply, ended.error) = (status, reply, error);
         (ended.wake, ended.blocked_by, ended.ended_at) = (None, None, Some(now));
         self.emit(Some(run), event);
+        self.report_back(run);
         if was_active {
             self.unblock_next();
         }

@@ -2,7 +2,7 @@
 
 use super::{Changes, History, SessionState, Surroundings};
 use crate::domain::access::Caller;
-use crate::domain::action_call::CallStatus;
+use crate::domain::action_call::ActionCall;
 use crate::domain::error::{Error, Result};
 use crate::domain::event::{EventData, MessageRole};
 use crate::domain::failure::FailureCode;
@@ -10,9 +10,19 @@ use crate::domain::names::{Metadata, new_id};
 use crate::domain::run::{IfBusy, Progress, Run, RunKind, RunRecord, RunStatus};
 use crate::domain::session::{NewSession, Session, SessionRecord, Simulation};
 use crate::domain::usage::Usage;
+use crate::domain::work::Origin;
 use crate::domain::{DateTime, json, limits};
 
 use super::finish::Ending;
+
+/// A message to answer.
+#[derive(Default)]
+pub struct Incoming<'a> {
+    pub input: &'a str,
+    pub thread: Option<String>,
+    pub metadata: Metadata,
+    pub if_busy: IfBusy,
+}
 
 impl SessionState {
     pub fn open(
@@ -29,6 +39,9 @@ impl SessionState {
             deployment: surroundings.setup.deployment.id.clone(),
             owner: caller.principal.clone(),
             via: caller.via.clone(),
+            parent: None,
+            conversation: None,
+            member: None,
             context: new.context.unwrap_or_else(json::empty_object),
             metadata: new.metadata,
             tainted: false,
@@ -48,6 +61,10 @@ impl SessionState {
                 summary_is_partial: false,
                 unknown_outcomes: Vec::new(),
                 simulation,
+                has_offspring: false,
+                open_tasks: Vec::new(),
+                schedules: Vec::new(),
+                notes: Vec::new(),
             },
             runs: Vec::new(),
             calls: Vec::new(),
@@ -66,14 +83,13 @@ impl SessionState {
         state
     }
 
-    /// Queues a Run that will reply to `input`, and returns its id.
-    pub fn receive(
-        &mut self,
-        caller: &Caller,
-        input: &str,
-        metadata: &Metadata,
-        if_busy: IfBusy,
-    ) -> Result<String> {
+    /// Queues a Run that will reply to the message, and returns its id.
+    pub fn receive(&mut self, caller: &Caller, message: &Incoming) -> Result<String> {
+        if let Some(conversation) = &self.session().conversation {
+            return Err(Error::state_conflict(format!(
+                "This Session is a child's or a task's, and takes no messages. Send them to {conversation}."
+            )));
+        }
         if self.surroundings.profile.is_none() {
             return Err(Error::no_eligible_model(self.missing_profile()));
         }
@@ -82,7 +98,7 @@ impl SessionState {
         }
         if let Some(active) = self.active_index() {
             let run = &self.runs[active].run;
-            match if_busy {
+            match message.if_busy {
                 IfBusy::Reject => {
                     return Err(Error::state_conflict(format!(
                         "The Session is busy with {}. Wait for it, or send `if_busy`: `queue`.",
@@ -93,20 +109,11 @@ impl SessionState {
                 _ => {}
             }
         }
-        let index = self.queue(caller, RunKind::Reply, input, metadata)?;
-        let message =
-            EventData::MessageCreated { role: MessageRole::User, text: input.into(), interim: false };
-        self.emit(Some(index), message);
+        let index = self.queue(caller, RunKind::Reply, message)?;
         Ok(self.runs[index].run.id.clone())
     }
 
-    pub(super) fn queue(
-        &mut self,
-        caller: &Caller,
-        kind: RunKind,
-        input: &str,
-        metadata: &Metadata,
-    ) -> Result<usize> {
+    pub(super) fn queue(&mut self, caller: &Caller, kind: RunKind, message: &Incoming) -> Result<usize> {
         let deployment = &self.surroundings.setup.deployment;
         if deployment.paused {
             return Err(Error::state_conflict(format!(
@@ -122,20 +129,24 @@ impl SessionState {
                 limits::UNFINISHED_RUNS_PER_SESSION
             )));
         }
+        self.changes.queued_by = (!self.session().simulated).then(|| caller.principal.clone());
+        Ok(self.enqueue(caller, kind, message))
+    }
+
+    pub(super) fn enqueue(&mut self, caller: &Caller, kind: RunKind, message: &Incoming) -> usize {
         let id = new_id("run");
         let blocked_by = self.active().map(|active| active.run.id.clone());
         self.changes.wake |= blocked_by.is_none();
-        self.changes.queued_by = (!self.session().simulated).then(|| caller.principal.clone());
         let run = Run {
             root: id.clone(),
             id,
             kind,
             session: self.session().id.clone(),
-            deployment: deployment.id.clone(),
+            deployment: self.session().deployment.clone(),
             status: RunStatus::Queued,
             wake: None,
             blocked_by,
-            input: input.into(),
+            input: message.input.into(),
             reply: None,
             interim_reply: None,
             error: None,
@@ -143,11 +154,14 @@ impl SessionState {
             turns: 0,
             requester: caller.principal.clone(),
             via: caller.via.clone(),
+            thread: message.thread.clone(),
+            origin: Origin::Request,
             parent: None,
+            task: None,
             simulated: self.session().simulated,
             cancel_requested: false,
             compensation: None,
-            metadata: metadata.clone(),
+            metadata: message.metadata.clone(),
             created_at: self.now,
             updated_at: self.now,
             ended_at: None,
@@ -163,7 +177,11 @@ impl SessionState {
             Some(index),
             EventData::RunQueued { requester: caller.principal.clone(), via: caller.via.clone() },
         );
-        Ok(index)
+        if kind == RunKind::Reply {
+            self.say(index, MessageRole::User, message.input.into(), false);
+            self.runs[index].progress.message = self.session().last_seq;
+        }
+        index
     }
 
     pub fn cancel(&mut self, id: &str, caller: &Caller) {
@@ -182,7 +200,7 @@ impl SessionState {
             Some(run),
             EventData::RunCancelRequested { principal: caller.principal.clone(), via: caller.via.clone() },
         );
-        if self.calls_where(run, |call| call.status == CallStatus::Running).is_empty() {
+        if self.calls_where(run, ActionCall::is_in_flight).is_empty() {
             self.finish(run, Ending::Canceled);
         } else {
             self.cancel_unsent(

@@ -5,12 +5,16 @@
 //! locked while we think.
 
 mod advance;
+mod cards;
+mod children;
 mod compensate;
 mod decide;
 mod dispatch;
 mod finish;
 mod message;
+mod park;
 mod summary;
+mod tasks;
 mod turn;
 
 use std::collections::BTreeSet;
@@ -18,18 +22,23 @@ use std::sync::Arc;
 
 pub use advance::Step;
 pub use decide::Decided;
+pub use message::Incoming;
 
 use super::DateTime;
 use super::action_call::ActionCall;
 use super::admit::Door;
 use super::approval::Approval;
 use super::budget::Allowance;
-use super::event::{Event, EventData};
+use super::card::Card;
+use super::event::{Event, EventData, MessageRole};
 use super::profile::Profile;
 use super::run::RunRecord;
+use super::schedule::Schedule;
 use super::session::{Session, SessionRecord};
 use super::setup::Setup;
+use super::task::Task;
 use super::transcript::Entry;
+use super::work::Errand;
 
 pub struct SessionState {
     pub tenant: String,
@@ -50,6 +59,7 @@ pub struct SessionState {
 }
 
 /// What the Session's transitions read and never change.
+#[derive(Clone)]
 pub struct Surroundings {
     /// The deployment as it is now, which admission uses.
     pub setup: Arc<Setup>,
@@ -71,6 +81,8 @@ pub struct History {
     pub elsewhere: Vec<ActionCall>,
     /// Identifies `elsewhere`, so that the commit can tell if another Session added to it.
     pub elsewhere_since: Option<(String, DateTime)>,
+    /// The calls of the conversation's other Sessions, where policy looks at them.
+    pub kin: Option<Vec<ActionCall>>,
     pub allowance: Allowance,
 }
 
@@ -81,6 +93,14 @@ pub struct Changes {
     pub runs: BTreeSet<String>,
     pub calls: BTreeSet<String>,
     pub approvals: BTreeSet<String>,
+    pub cards: Vec<Card>,
+    pub tasks: Vec<Task>,
+    pub schedules: Vec<Schedule>,
+    /// New Sessions, for children and tasks, that are committed with this one.
+    pub spawned: Vec<SessionState>,
+    /// Jobs to make due: now, or at the time given.
+    pub errands: Vec<(Errand, Option<DateTime>)>,
+    pub dropped_errands: Vec<Errand>,
     /// How many entries at the transcript's end are new.
     pub entries: usize,
     /// Tokens to charge, by principal.
@@ -139,6 +159,17 @@ impl SessionState {
         self.changes.events.push(Event { seq: session.last_seq, run, created_at: session.updated_at, data });
     }
 
+    fn say(&mut self, run: usize, role: MessageRole, text: String, interim: bool) {
+        let thread = self.runs[run].run.thread.clone();
+        self.emit(Some(run), EventData::MessageCreated { role, text, interim, thread });
+    }
+
+    fn send(&mut self, errand: Errand) {
+        if !self.changes.errands.iter().any(|(known, _)| *known == errand) {
+            self.changes.errands.push((errand, None));
+        }
+    }
+
     fn append(&mut self, entry: Entry) {
         self.transcript.push(entry);
         self.record.transcript_length += 1;
@@ -192,7 +223,11 @@ impl SessionState {
             session: &self.record,
             earlier: self.history.earlier.iter().chain(own).collect(),
             elsewhere: &self.history.elsewhere,
-            allowance: self.history.allowance,
+            kin: self.history.kin.as_deref().unwrap_or_default(),
+            allowance: Allowance {
+                run_actions: self.active_index().map(|run| self.own_limits(run).actions),
+                ..self.history.allowance
+            },
         }
     }
 }

@@ -11,11 +11,15 @@ use crate::domain::event::{EventData, MessageRole};
 use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::manifest::Idempotency;
 use crate::domain::names::listed;
-use crate::domain::policy::PolicyDecision;
+use crate::domain::policy::{PolicyDecision, Ruling};
 use crate::domain::profile::Model;
+use crate::domain::run::WakeCondition;
 use crate::domain::transcript::{Answer, Assistant, Entry, ModelError, ModelErrorKind, ToolCall};
 use crate::domain::usage::Usage;
-use crate::domain::{json, limits, tool_result};
+use crate::domain::{card, json, limits, tool_result, work};
+
+const AWAITING_SETUP: &str =
+    "I need a Skill to be set up first. Once its card is complete, send me a message.";
 
 impl SessionState {
     /// The model that the active Run's next Turn goes to.
@@ -48,6 +52,10 @@ impl SessionState {
             self.append(Entry::Assistant(if text.trim().is_empty() { empty() } else { message }));
             return self.finish(run, Ending::Completed(text));
         }
+        if self.runs[run].progress.awaits_setup {
+            let reply = if text.trim().is_empty() { AWAITING_SETUP.into() } else { text };
+            return self.finish(run, Ending::Completed(reply));
+        }
         self.note_interim(run, text);
         let allowed = self.runs[run].progress.failures.corrections_allowed().unwrap_or(usize::MAX);
         for (index, proposal) in message.calls.iter().enumerate() {
@@ -71,10 +79,7 @@ impl SessionState {
     fn note_interim(&mut self, run: usize, text: String) {
         if !text.trim().is_empty() {
             self.change_run(run).run.interim_reply = Some(text.clone());
-            self.emit(
-                Some(run),
-                EventData::MessageCreated { role: MessageRole::Assistant, text, interim: true },
-            );
+            self.say(run, MessageRole::Assistant, text, true);
         }
     }
 
@@ -89,10 +94,18 @@ impl SessionState {
         let mut call = self.new_call(run, proposal.call.clone(), binding, action, proposal.arguments.clone());
         call.raw_arguments =
             proposal.unusable.as_ref().map(|unusable| json::clip(&unusable.raw, limits::RESULT_BYTES).into());
+        let defers =
+            offered.grants.get(binding).is_some_and(|grant| work::defers(&grant.binding.skill, action));
         let refusal = if !within_corrections {
             Some(
                 FailureCode::OneCorrectionOnly
                     .because("After a failure, a Turn may propose only one corrected action for it."),
+            )
+        } else if defers && self.runs[run].progress.failures.corrections_allowed().is_some() {
+            Some(
+                FailureCode::NotACorrection.because(
+                    "After a failure, a Turn cannot wait, schedule, fork, delegate or start a task.",
+                ),
             )
         } else if tool.is_none() {
             let tools = listed(offered.prompt.tools.iter().map(|tool| &tool.name));
@@ -137,6 +150,8 @@ impl SessionState {
             policy_decision: None,
             tainted: self.session().tainted,
             approval: None,
+            waits_for: None,
+            children: Vec::new(),
             compensates: None,
             simulated: false,
             deployment_revision: self.surroundings.setup.revision.clone(),
@@ -153,8 +168,8 @@ impl SessionState {
 
     /// Takes a new call through the door, unless it is already refused, and records what came of it.
     pub(super) fn admit(&mut self, run: usize, mut call: ActionCall, refusal: Option<Failure>) {
-        let ruling = refusal.map_or_else(|| self.door(|_| true).admit(&mut call), Err);
-        self.changes.admitted = true;
+        let deferred = refusal.is_none() && self.surroundings.setup.is_draining(&call.binding);
+        let ruling = (!deferred).then(|| refusal.map_or_else(|| self.door(|_| true).admit(&mut call), Err));
         let proposed = EventData::CallProposed {
             action_call: call.id.clone(),
             binding: call.binding.clone(),
@@ -166,9 +181,23 @@ impl SessionState {
         let index = self.calls.len() - 1;
         self.change_call(index);
         match ruling {
+            Some(ruling) => self.follow(run, index, ruling),
+            None => {
+                self.park(run, index, WakeCondition::BindingUpgrade, vec![self.calls[index].id.clone()], None)
+            }
+        }
+    }
+
+    /// Acts on what the door said of a call.
+    pub(super) fn follow(&mut self, run: usize, index: usize, ruling: Result<Ruling, Failure>) {
+        self.changes.admitted = true;
+        match ruling {
             // In a simulation nobody is asked: `dispatch` pretends instead.
             Ok(ruling) if ruling.decision == PolicyDecision::Allow || self.session().simulated => {}
             Ok(ruling) => self.hold(run, index, &ruling),
+            Err(refusal) if refusal.code.is_rejected_proposal() && self.asks_for_card(index) => {
+                self.succeed(run, index, card::refused(&refusal.message))
+            }
             Err(refusal) => self.end_unsent(run, index, CallStatus::Denied, refusal),
         }
     }

@@ -18,8 +18,9 @@ use crate::domain::transcript::{Answer, Entry, ModelError};
 use crate::domain::{DateTime, limits};
 use crate::outbound::model::Request;
 use crate::service::live::persist;
-use crate::service::proposal::{NOUN, announce, save, spent_budget};
-use crate::store::{action_call, budget, event, job, profile, proposal, tenant};
+use crate::service::proposal::{NOUN, announce, save};
+use crate::service::{keyring, profile};
+use crate::store::{action_call, budget, event, job, proposal, tenant};
 
 /// One step's hold on a proposal.
 struct Step<'a> {
@@ -84,14 +85,12 @@ impl Step<'_> {
 
     /// The proposal's profile, or why no model can be called.
     async fn profile(&self) -> Result<Result<Profile, String>> {
-        let (database, key) =
-            (&self.shift.services.database, &self.record.proposal.model_routing_profile_key);
-        if let Some(spent) = spent_budget(database, self.tenant()).await? {
-            return Ok(Err(spent.into()));
-        }
-        Ok(profile::find(database, self.tenant(), key)
-            .await?
-            .ok_or_else(|| format!("The model routing profile `{key}` is gone.")))
+        profile::usable(
+            &self.shift.services.database,
+            self.tenant(),
+            &self.record.proposal.model_routing_profile_key,
+        )
+        .await
     }
 
     /// None if the worker had to stop first.
@@ -115,7 +114,12 @@ impl Step<'_> {
 
     /// Knows all of the tenant's secrets, since a user may have pasted any of them into a message.
     async fn scrubber(&self) -> Result<Scrubber> {
-        self.shift.services.vault.scrubber(&self.shift.services.database, self.tenant()).await
+        keyring::scrubber(
+            &self.shift.services,
+            self.tenant(),
+            self.record.proposal.source_session_ids.clone(),
+        )
+        .await
     }
 
     /// None if the Session has too many events.

@@ -55,13 +55,7 @@ pub async fn carry_on(step: &mut Step<'_>) -> Result<()> {
 /// The Sessions' ids were fixed with the request, so launching again opens none twice.
 async fn launch(step: &Step<'_>, plan: &Plan, principal: &str) -> Result<()> {
     let (services, record) = (&*step.shift.services, &step.record);
-    let caller = Caller {
-        tenant: step.tenant().into(),
-        principal: principal.into(),
-        via: None,
-        roles: Vec::new(),
-        deployments: None,
-    };
+    let caller = Caller::on_behalf(step.tenant(), principal, None);
     let candidate =
         read_entry(&format!("proposal:{}", record.proposal.id), record.skill()?.entry.as_bytes())?;
     let replaced: Option<Skill> = match &plan.replaces {

@@ -16,9 +16,9 @@ pub use objects::{NewCommit, Snapshot};
 
 use super::action::sensitive;
 use super::http::{Http, Received, SendError};
-use super::vault::Keyring;
-use crate::domain::credential::Secret;
+use super::keyring::Keyring;
 use crate::domain::error::Error;
+use crate::domain::secret::Secret;
 use crate::domain::skill_source::Repository;
 use crate::domain::{json, limits};
 

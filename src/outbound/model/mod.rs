@@ -17,7 +17,7 @@ use url::Url;
 
 use super::action::sensitive;
 use super::http::{Http, Received};
-use super::vault::Keyring;
+use super::keyring::Keyring;
 use crate::domain::profile::{Model, Provider};
 use crate::domain::prompt::Prompt;
 use crate::domain::transcript::{Answer, Assistant, Entry, ModelError, Original, ToolCall, Unusable};

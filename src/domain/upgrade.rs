@@ -1,0 +1,236 @@
+//! Moving a binding to another version of its Skill: the plan, and what applying it leaves behind.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::binding::Binding;
+use super::error::{Error, Result};
+use super::manifest::Action;
+use super::names::listed;
+use super::skill::{Skill, SkillRef};
+use super::{DateTime, json};
+
+#[derive(Debug, Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = UpgradeTarget)]
+pub struct Target {
+    pub version: i32,
+    /// If given, it must be the bound Skill's.
+    pub id: Option<String>,
+    /// If given, it must be the bound Skill's.
+    pub source: Option<String>,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"to": {"version": 2}})))]
+pub struct NewUpgradePlan {
+    pub to: Target,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({
+    "to": {"version": 2},
+    "digest": "0b1f5c0e7d5c4f6f8a3f1f0a6f1e2d3c4b5a69788796a5b4c3d2e1f00f1e2d3c",
+    "reviewed": true
+})))]
+pub struct NewUpgrade {
+    pub to: Target,
+    /// The plan's.
+    pub digest: String,
+    /// Says that a person has read the plan's findings.
+    #[serde(default)]
+    pub reviewed: bool,
+    /// If calls on the old version are unfinished, holds new ones and upgrades once those have ended.
+    #[serde(default)]
+    pub drain: bool,
+}
+
+/// An upgrade that was asked for, and by whom.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct SkillUpgrade {
+    pub from: SkillRef,
+    pub to: SkillRef,
+    /// The plan's.
+    pub digest: String,
+    pub reviewed: bool,
+    pub principal: String,
+    pub via: Option<String>,
+    pub requested_at: DateTime,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct UpgradePlan {
+    pub binding: String,
+    pub binding_version: i32,
+    pub from: SkillRef,
+    pub to: SkillRef,
+    /// Covers the binding's version, both Skills and the findings.
+    pub digest: String,
+    pub review_required: bool,
+    pub findings: Vec<Finding>,
+    /// Calls accepted on the old version that have yet to end.
+    pub unfinished_calls: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = UpgradeFindingKind)]
+pub enum FindingKind {
+    ActionAdded,
+    ActionRemoved,
+    SchemaChanged,
+    EffectChanged,
+    HostChanged,
+    CredentialsChanged,
+    InstructionsChanged,
+    /// The method, path, headers or encoding.
+    RequestChanged,
+    /// Idempotency, evidence, compensation, timeout or trust in the output.
+    SafeguardsChanged,
+    /// The binding will need saving before an action works as it did.
+    ConfigurationNeeded,
+    Downgrade,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+#[schema(as = UpgradeFinding)]
+pub struct Finding {
+    pub kind: FindingKind,
+    /// Null for the Skill as a whole.
+    pub action: Option<String>,
+    pub message: String,
+    pub before: Value,
+    pub after: Value,
+    /// False for actions that the binding does not grant.
+    pub needs_review: bool,
+}
+
+/// What two versions are compared on: the kind of finding, its name in a message, and its value.
+type Aspects = Vec<(FindingKind, &'static str, Value)>;
+
+fn skill_aspects(skill: &Skill) -> Aspects {
+    let files: Value = skill.files.iter().map(|(path, text)| (path.clone(), json::sha256(text))).collect();
+    vec![
+        (FindingKind::InstructionsChanged, "description", json!(skill.description)),
+        (FindingKind::InstructionsChanged, "instructions", json!(skill.instructions)),
+        (FindingKind::InstructionsChanged, "files", files),
+        (FindingKind::CredentialsChanged, "credential slots", skill.credentials.keys().cloned().collect()),
+    ]
+}
+
+fn action_aspects(action: &Action) -> Aspects {
+    let mut rest = json!(action);
+    let mut take = |pointer: &str| rest.pointer_mut(pointer).map(Value::take).unwrap_or_default();
+    let mut aspects = vec![
+        (FindingKind::InstructionsChanged, "description", take("/description")),
+        (FindingKind::EffectChanged, "effect", take("/effect")),
+        (FindingKind::SchemaChanged, "input schema", take("/input_schema")),
+        (FindingKind::SchemaChanged, "output schema", take("/output_schema")),
+        (FindingKind::HostChanged, "host", json!(action.origin(None))),
+        (FindingKind::CredentialsChanged, "use of credentials", take("/http/auth")),
+        (FindingKind::RequestChanged, "request", take("/http")),
+    ];
+    // Whatever is left, so that no field can change unseen.
+    aspects.push((FindingKind::SafeguardsChanged, "safeguards", without_nulls(rest)));
+    aspects
+}
+
+fn without_nulls(mut value: Value) -> Value {
+    value.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
+    value
+}
+
+fn differences(before: Aspects, after: Aspects, action: Option<&String>, needs_review: bool) -> Vec<Finding> {
+    let changed = before.into_iter().zip(after).filter(|(before, after)| before.2 != after.2);
+    let owner = action.map_or("the Skill".into(), |name| format!("`{name}`"));
+    let findings = changed.map(|((kind, what, before), (_, _, after))| {
+        let message = format!("Changed: the {what} of {owner}.");
+        Finding { kind, action: action.cloned(), message, before, after, needs_review }
+    });
+    findings.collect()
+}
+
+fn note(kind: FindingKind, action: Option<&String>, message: String, needs_review: bool) -> Finding {
+    Finding { kind, action: action.cloned(), message, before: Value::Null, after: Value::Null, needs_review }
+}
+
+impl UpgradePlan {
+    pub fn new(binding: &Binding, from: &Skill, to: &Skill, unfinished_calls: Vec<String>) -> Self {
+        let mut findings = differences(skill_aspects(from), skill_aspects(to), None, true);
+        for name in from.actions.keys().chain(to.actions.keys()).collect::<BTreeSet<_>>() {
+            let (action, granted) = (Some(name), binding.actions.contains(name));
+            findings.extend(match (from.actions.get(name), to.actions.get(name)) {
+                (Some(before), Some(after)) => {
+                    differences(action_aspects(before), action_aspects(after), action, granted)
+                }
+                (Some(_), None) => {
+                    vec![note(FindingKind::ActionRemoved, action, format!("`{name}` is gone."), granted)]
+                }
+                _ => vec![note(
+                    FindingKind::ActionAdded,
+                    action,
+                    format!("`{name}` is new. The upgrade does not grant it."),
+                    false,
+                )],
+            });
+        }
+        if let Err(gap) = binding.moved_to(to).check(to) {
+            findings.push(note(FindingKind::ConfigurationNeeded, None, gap.message, true));
+        }
+        if to.version < from.version {
+            findings.push(note(FindingKind::Downgrade, None, "This is an earlier version.".into(), true));
+        }
+        Self {
+            binding: binding.name.clone(),
+            binding_version: binding.version,
+            from: from.reference(),
+            to: to.reference(),
+            digest: json::digest(&(
+                &binding.deployment,
+                &binding.name,
+                binding.version,
+                &from.digest,
+                &to.digest,
+                &findings,
+            )),
+            review_required: findings.iter().any(|finding| finding.needs_review),
+            findings,
+            unfinished_calls,
+        }
+    }
+
+    pub fn check(&self, request: &NewUpgrade) -> Result<()> {
+        if request.digest != self.digest {
+            return Err(Error::version_conflict(
+                "`digest` is not that of the current plan. Ask for the upgrade plan again.",
+            ));
+        }
+        if self.review_required && !request.reviewed {
+            return Err(Error::review_required(
+                "The plan has findings that need review. Read them, and send `reviewed`: true.",
+            ));
+        }
+        if !self.unfinished_calls.is_empty() && !request.drain {
+            return Err(Error::state_conflict(format!(
+                "These calls on the old version must finish first: {}. Wait for them, or send `drain`: true.",
+                listed(&self.unfinished_calls)
+            )));
+        }
+        Ok(())
+    }
+}
+
+impl Binding {
+    /// The same grant on another version: never more, and less only where the version lacks something.
+    pub fn moved_to(&self, skill: &Skill) -> Self {
+        let mut moved = Self { skill: skill.reference(), pending_upgrade: None, ..self.clone() };
+        moved.actions.retain(|name| skill.actions.contains_key(name));
+        moved.credentials.retain(|slot, _| skill.credentials.contains_key(slot));
+        moved
+    }
+}

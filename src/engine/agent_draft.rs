@@ -1,0 +1,96 @@
+//! The creator's job. Each claim makes one model call, and commits what came of it.
+
+use super::turn::call_model;
+use super::worker::Shift;
+use crate::domain::agent_draft::{self, DraftRecord, DraftStatus, Form};
+use crate::domain::discovery::ranked;
+use crate::domain::error::Result;
+use crate::domain::limits;
+use crate::domain::proposal::authoring::read_form;
+use crate::domain::transcript::Entry;
+use crate::outbound::model::Request;
+use crate::service::live::persist;
+use crate::service::{keyring, profile};
+use crate::store::credential::{self, SHARED};
+use crate::store::signals::Progress;
+use crate::store::{self, budget, job, skill, tenant};
+
+pub async fn step(shift: &Shift, losses: i32) -> Result<()> {
+    let (database, lease) = (&shift.services.database, &shift.lease);
+    let mut record = store::agent_draft::get(database, &lease.tenant, &lease.id).await?;
+    let spent = record.draft.usage.total_tokens;
+    if losses >= limits::JOB_LOSSES {
+        record.fail(format!("{losses} workers in a row were lost while working on it."));
+    } else if tenant::is_disabled(database, &lease.tenant).await? {
+        record.fail("The operator has disabled this tenant.".into());
+    } else {
+        ask(shift, &mut record).await?;
+    }
+    persist(limits::COMMIT_RETRY_TIME, || {
+        commit(shift, record.clone(), record.draft.usage.total_tokens - spent)
+    })
+    .await
+}
+
+async fn ask(shift: &Shift, record: &mut DraftRecord) -> Result<()> {
+    let (services, tenant) = (&*shift.services, &shift.lease.tenant);
+    let database = &services.database;
+    let profile = match profile::usable(database, tenant, &record.draft.model_routing_profile_key).await? {
+        Ok(profile) => profile,
+        Err(why) => {
+            record.fail(why);
+            return Ok(());
+        }
+    };
+    let Some(model) = record.route.model(&profile) else { return Ok(()) };
+
+    let catalog = ranked(skill::listings(database, tenant).await?, &record.draft.prompt);
+    let catalog: Vec<_> = catalog.into_iter().map(|(listing, _)| listing).collect();
+    let stored =
+        credential::owned_by(database, tenant, SHARED).await?.into_iter().map(|sealed| sealed.credential);
+    let credentials: Vec<_> =
+        stored.chain(services.vault.references(tenant).map(|reference| reference.credential())).collect();
+    let (prompt, scrubber) = (agent_draft::prompt(), keyring::scrubber(services, tenant, Vec::new()).await?);
+    let room = model.input_bytes().saturating_sub(prompt.bytes + record.draft.prompt.len());
+    let transcript = &[Entry::User(scrubber.text(&record.request(&catalog, &credentials, room)))];
+
+    match call_model(shift, &Request { model, prompt: &prompt, summary: None, transcript }).await? {
+        Some(Ok(answer)) => {
+            record.draft.usage += answer.usage;
+            record.route.answered();
+            record.record(
+                read_form::<Form>(&answer, &scrubber).and_then(|form| form.design(&catalog, &credentials)),
+            );
+        }
+        Some(Err(error)) => {
+            let any_left =
+                record.route.failed(&error, profile.models.len(), database.now().await?, rand::random());
+            if !any_left {
+                record.fail(format!("No model in the profile gave an answer. {}", error.message));
+            }
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+async fn commit(shift: &Shift, mut record: DraftRecord, tokens: u64) -> Result<()> {
+    let (services, lease) = (&*shift.services, &shift.lease);
+    let (now, sql) = (services.database.now().await?, services.database.begin().await?);
+    let backoff = record.route.retry_at.and_then(|at| (at - now).to_std().ok());
+    if !job::release(&sql, lease, backoff.unwrap_or_default()).await? {
+        return Ok(());
+    }
+    let draft = &mut record.draft;
+    if draft.status != DraftStatus::Drafting {
+        (draft.updated_at, draft.version) = (now, draft.version + 1);
+        job::delete(&sql, lease).await?;
+    }
+    budget::charge(&sql, &lease.tenant, "", &draft.created_by, tokens as i64).await?;
+    store::agent_draft::save(&sql, &lease.tenant, &record).await?;
+    sql.commit().await?;
+    services
+        .signals
+        .session_changed(&lease.id, Progress { seq: record.draft.version.into(), ..Progress::default() });
+    Ok(())
+}

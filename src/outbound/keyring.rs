@@ -1,0 +1,84 @@
+//! The secrets that one call may use.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use reqwest::StatusCode;
+use url::Url;
+
+use crate::domain::address::origin;
+use crate::domain::credential::{Credential, CredentialKind, PERSONAL_LOGIN};
+use crate::domain::names::listed;
+use crate::domain::scrub::Scrubber;
+use crate::domain::secret::Secret;
+
+#[derive(Default)]
+pub struct Keyring {
+    secrets: Vec<(Credential, Result<Secret, String>)>,
+    pub scrubber: Scrubber,
+    refused: AtomicBool,
+}
+
+impl Keyring {
+    pub(super) fn add(&mut self, credential: Credential, secret: Result<Secret, String>) {
+        secret.iter().for_each(|secret| secret.teach(&mut self.scrubber));
+        self.secrets.push((credential, secret));
+    }
+
+    /// Keeps a secret from being sent. It is still scrubbed.
+    pub fn withhold(&mut self, name: &str, cause: &str) {
+        for (_, secret) in self.secrets.iter_mut().filter(|(credential, _)| credential.name == name) {
+            *secret = Err(cause.into());
+        }
+    }
+
+    /// The only way to a secret: by naming where it is going.
+    pub fn for_url(&self, name: &str, url: &Url) -> Result<&Secret, String> {
+        if name == PERSONAL_LOGIN {
+            return self.personal(CredentialKind::WebsiteLogin, &origin(url));
+        }
+        let found =
+            self.secrets.iter().find(|(credential, _)| credential.name == name && credential.owner.is_none());
+        let found = found.ok_or_else(|| format!("There is no credential `{name}`."))?;
+        check_origin(&found.0, &origin(url))?;
+        readable(found)
+    }
+
+    /// The latest login or card that the Session's owner saved for exactly this origin.
+    pub fn personal(&self, kind: CredentialKind, origin: &str) -> Result<&Secret, String> {
+        let fitting = self
+            .secrets
+            .iter()
+            .filter(|(credential, _)| credential.kind == kind && check_origin(credential, origin).is_ok());
+        let what = if kind == CredentialKind::PaymentCard { "payment card" } else { "login" };
+        let missing = || {
+            format!(
+                "The user has saved no {what} for {origin}. Ask for one with `request_credential`, if you have it."
+            )
+        };
+        readable(fitting.max_by_key(|(credential, _)| credential.saved_at).ok_or_else(missing)?)
+    }
+
+    /// Transports report each answer, so that an OAuth token that is turned away gets replaced.
+    pub fn note(&self, status: StatusCode) {
+        self.refused.fetch_or(status == StatusCode::UNAUTHORIZED, Ordering::Relaxed);
+    }
+
+    pub fn was_refused(&self) -> bool {
+        self.refused.load(Ordering::Relaxed)
+    }
+}
+
+fn readable((credential, secret): &(Credential, Result<Secret, String>)) -> Result<&Secret, String> {
+    secret.as_ref().map_err(|cause| format!("The credential `{}` cannot be read: {cause}.", credential.name))
+}
+
+pub fn check_origin(credential: &Credential, origin: &str) -> Result<(), String> {
+    if credential.origins.iter().any(|listed| listed == origin) {
+        return Ok(());
+    }
+    Err(format!(
+        "The credential `{}` may go only to {}, not to `{origin}`.",
+        credential.name,
+        listed(&credential.origins)
+    ))
+}

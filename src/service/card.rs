@@ -1,0 +1,141 @@
+//! Answering credential and setup requests.
+
+use super::change::{Change, Slot, Target};
+use super::command::{Command, Done};
+use super::run::{RunAt, Started, check_drives, with_run};
+use super::{Services, credential};
+use crate::domain::card::{Card, CardStatus, Complete, CredentialRequest, Head, Resolve, SetupRequest};
+use crate::domain::error::{Error, ErrorKind, Result, check_version};
+use crate::domain::state::SessionState;
+use crate::store::session::Locator;
+use crate::store::{self, binding, card, run};
+
+fn check_open(command: &Command, state: &SessionState, head: &Head, expected: Option<i32>) -> Result<()> {
+    check_drives(&command.caller, state, Locator::Session(&head.session))?;
+    head.check_pending()?;
+    check_version(head.version, expected)
+}
+
+/// Gives the Run that carries on: the one that asked, or a new reply.
+pub async fn resolve(
+    services: &Services,
+    command: &Command,
+    id: &str,
+    resolve: Resolve,
+    slot: Option<Slot>,
+) -> Started<RunAt> {
+    let (database, tenant) = (&services.database, command.tenant());
+    let request: CredentialRequest = card::get(database, &command.caller, id).await?;
+    let head = &request.head;
+    let saved = match &request.credential {
+        Some(name) => store::credential::shared(database, tenant, vec![name]).await?,
+        None => store::credential::owned_by(database, tenant, &head.principal).await?,
+    };
+    let saved: Vec<_> = saved.into_iter().map(|sealed| sealed.credential).collect();
+    let resolving = |state: &mut SessionState| {
+        check_open(command, state, head, resolve.expected_version)?;
+        if !resolve.dismiss {
+            request.check_met_by(&saved, state.now)?;
+        }
+        let mut closed = request.clone();
+        let status = if resolve.dismiss { CardStatus::Dismissed } else { CardStatus::Completed };
+        closed.head.close(status, &command.caller.principal, state.now);
+        if state.resume_with(&closed) {
+            return Ok(Ok(head.run.clone()));
+        }
+        if state.session().id != head.session {
+            return Err(Error::not_found("The task no longer waits."));
+        }
+        let input = closed.guidance();
+        state.reply_to(Card::Credential(closed), &input).map(Ok)
+    };
+    let change =
+        |locator| Change { services, command, target: Target::Existing(locator), spends_tokens: false };
+    let asked_in = run::record_of(database, tenant, &head.run).await?.run.session;
+    let made = match change(Locator::Session(&asked_in)).make(slot, resolving).await {
+        Err(error) if error.kind == ErrorKind::NotFound => {
+            change(Locator::Session(&head.session)).make(None, resolving).await
+        }
+        made => made,
+    };
+    with_run(services, command, made?).await
+}
+
+pub async fn complete(
+    services: &Services,
+    command: &Command,
+    id: &str,
+    echo: Complete,
+) -> Result<Done<SetupRequest>> {
+    let (database, tenant) = (&services.database, command.tenant());
+    let request: SetupRequest = card::get(database, &command.caller, id).await?;
+    let mut candidates = Vec::new();
+    for binding in binding::all(database, tenant, &request.head.deployment).await? {
+        if request.concerns(&binding) {
+            let mut credentials = Vec::new();
+            for name in binding.credentials.values() {
+                credentials.extend(credential::find(services, database, tenant, name).await?);
+            }
+            candidates.push((binding, credentials));
+        }
+    }
+    close(services, command, &request, echo.expected_version, |state, mut closed| {
+        request.check_echo(&echo)?;
+        let checked = candidates.iter().map(|(binding, credentials)| {
+            request.check_met_by(binding, credentials, state.now).map(|()| &binding.name)
+        });
+        let unbound = || {
+            Error::state_conflict(format!(
+                "The deployment has no binding of `{}` yet. Save one first.",
+                request.skill.id
+            ))
+        };
+        closed.binding = Some(checked.max_by_key(Result::is_ok).ok_or_else(unbound)??.clone());
+        closed.head.close(CardStatus::Completed, &command.caller.principal, state.now);
+        let news = format!("The Skill `{}` is now set up.", request.skill.id);
+        if echo.carry_on {
+            state.reply_to(Card::Setup(closed), &format!("{news} Please carry on."))?;
+        } else {
+            state.note_card(Card::Setup(closed), news);
+        }
+        Ok(())
+    })
+    .await
+}
+
+pub async fn dismiss(
+    services: &Services,
+    command: &Command,
+    id: &str,
+    expected: Option<i32>,
+) -> Result<Done<SetupRequest>> {
+    let request: SetupRequest = card::get(&services.database, &command.caller, id).await?;
+    close(services, command, &request, expected, |state, mut closed| {
+        closed.head.close(CardStatus::Dismissed, &command.caller.principal, state.now);
+        state.note_card(Card::Setup(closed), format!("The user declined to set up `{}`.", request.skill.id));
+        Ok(())
+    })
+    .await
+}
+
+async fn close(
+    services: &Services,
+    command: &Command,
+    request: &SetupRequest,
+    expected: Option<i32>,
+    apply: impl Fn(&mut SessionState, SetupRequest) -> Result<()>,
+) -> Result<Done<SetupRequest>> {
+    let head = &request.head;
+    let change = Change {
+        services,
+        command,
+        target: Target::Existing(Locator::Session(&head.session)),
+        spends_tokens: false,
+    };
+    let closing = |state: &mut SessionState| {
+        check_open(command, state, head, expected)?;
+        apply(state, request.clone()).map(|()| Ok(head.id.clone()))
+    };
+    let (Done { replayed, .. }, _) = change.make(None, closing).await?;
+    Ok(Done { value: card::get(&services.database, &command.caller, &head.id).await?, replayed })
+}

@@ -1,0 +1,218 @@
+//! Authorizing an OAuth credential, and refreshing its grant in one process at a time.
+
+use std::time::Instant;
+
+use secrecy::ExposeSecret;
+
+use super::Services;
+use super::command::{Command, Done};
+use super::credential::NOUN;
+use super::live::persist;
+use crate::domain::error::{Error, Result, check_version, require};
+use crate::domain::oauth::{Authorization, Client, Grant, GrantStatus, Pending, Tokens};
+use crate::domain::secret::{OauthSecret, Secret};
+use crate::domain::{DateTime, limits};
+use crate::outbound::oauth::{TokenError, request_tokens};
+use crate::store::credential::{self, SHARED, Sealed};
+use crate::store::database::{Sql, Transaction};
+
+const STATE: &str = "oauth state";
+
+async fn get(sql: &impl Sql, tenant: &str, name: &str) -> Result<(Sealed, Client)> {
+    let sealed = credential::find(sql, tenant, SHARED, name)
+        .await?
+        .ok_or_else(|| Error::missing("credential", name))?;
+    let client = sealed.credential.oauth.clone();
+    Ok((sealed, client.ok_or_else(|| Error::state_conflict(format!("`{name}` is not of kind `oauth`.")))?))
+}
+
+fn secret(services: &Services, tenant: &str, sealed: &Sealed) -> Option<OauthSecret> {
+    match services.vault.open(tenant, sealed) {
+        Ok(Secret::Oauth(secret)) => Some(secret),
+        _ => None,
+    }
+}
+
+pub async fn authorize(
+    services: &Services,
+    command: &Command,
+    name: &str,
+    redirect_uri: String,
+    expected: Option<i32>,
+) -> Result<Done<Authorization>> {
+    let linking = async |sql: &Transaction, now: DateTime| {
+        let (sealed, client) = get(sql, command.tenant(), name).await?;
+        check_version(sealed.credential.version, expected)?;
+        let pending = Pending {
+            tenant: command.tenant().into(),
+            credential: name.into(),
+            version: sealed.credential.version,
+            verifier: hex::encode(rand::random::<[u8; 32]>()),
+            redirect_uri,
+            expires_at: now + limits::AUTHORIZATION_TIME,
+        };
+        let link = client.link(&pending, &services.vault.seal_link(STATE, &pending)?)?;
+        Ok(Authorization {
+            authorization_url: link.into(),
+            redirect_uri: pending.redirect_uri,
+            expires_at: pending.expires_at,
+        })
+    };
+    command.once(services, NOUN, linking).await
+}
+
+/// Trades the code for a grant, and returns the credential's name. Any failure leaves the old grant as it was.
+pub async fn complete(services: &Services, state: &str, code: &str) -> Result<String> {
+    const AGAIN: &str = "Start again with POST /v1/credentials/{name}/authorize.";
+    let pending: Pending = services
+        .vault
+        .open_link(STATE, state)
+        .ok_or_else(|| Error::malformed(format!("`state` is not one of ours. {AGAIN}")))?;
+    let (tenant, name) = (&pending.tenant, &pending.credential);
+    let used = || {
+        Error::state_conflict(format!(
+            "This link was already used, or the credential has changed since. {AGAIN}"
+        ))
+    };
+    let (seen, client) = get(&services.database, tenant, name).await?;
+    require!(seen.read_at < pending.expires_at, "This link has expired. {AGAIN}");
+    let old = secret(services, tenant, &seen)
+        .filter(|_| seen.credential.version == pending.version)
+        .ok_or_else(used)?;
+
+    let grant = [
+        ("grant_type", "authorization_code"),
+        ("code", code),
+        ("redirect_uri", &pending.redirect_uri),
+        ("code_verifier", &pending.verifier),
+    ];
+    let tokens = request_tokens(&services.http, &client, &old, &grant).await;
+    let tokens =
+        tokens.map_err(|error| Error::state_conflict(format!("Nothing was authorized: {error}. {AGAIN}")))?;
+
+    let sql = services.database.begin().await?;
+    let now = sql.lock(tenant, NOUN).await?;
+    let (mut sealed, _) = get(&sql, tenant, name).await?;
+    if sealed.credential.version != pending.version {
+        return Err(used());
+    }
+    take_in(services, tenant, &mut sealed, &old, &tokens, &client.scopes, now)?;
+    let credential = &mut sealed.credential;
+    (credential.saved_at, credential.updated_at, credential.version) =
+        (Some(now), Some(now), pending.version + 1);
+    credential::save(&sql, tenant, &sealed).await?;
+    sql.commit().await?;
+    Ok(pending.credential)
+}
+
+fn take_in(
+    services: &Services,
+    tenant: &str,
+    sealed: &mut Sealed,
+    old: &OauthSecret,
+    tokens: &Tokens,
+    scopes: &[String],
+    now: DateTime,
+) -> Result<()> {
+    let secret = OauthSecret {
+        client_secret: old.client_secret.clone(),
+        access_token: Some(tokens.access_token.trim().into()),
+        refresh_token: tokens.refresh_token.clone().map(Into::into),
+    };
+    sealed.credential.grant = Some(Grant::new(tokens, scopes, now));
+    sealed.ciphertext = services.vault.seal(tenant, &sealed.credential, &secret.to_seal())?;
+    Ok(())
+}
+
+/// Changes the grant that was `seen`, unless another has taken its place.
+async fn amend(
+    services: &Services,
+    tenant: &str,
+    seen: &Sealed,
+    change: impl Fn(&mut Sealed, DateTime) -> Result<()>,
+) -> Result<()> {
+    // A refresh token may work only once, so its successor must not be lost.
+    persist(limits::COMMIT_RETRY_TIME, || async {
+        let sql = services.database.begin().await?;
+        let now = sql.lock(tenant, NOUN).await?;
+        let current = credential::find(&sql, tenant, SHARED, &seen.credential.name).await?;
+        if let Some(mut current) = current.filter(|current| current.ciphertext == seen.ciphertext) {
+            change(&mut current, now)?;
+            credential::save(&sql, tenant, &current).await?;
+        }
+        sql.commit().await
+    })
+    .await
+}
+
+/// After a service has turned the access token away.
+pub async fn expire(services: &Services, tenant: &str, seen: &Sealed) -> Result<()> {
+    amend(services, tenant, seen, |sealed, now| {
+        for grant in sealed.credential.grant.iter_mut() {
+            (grant.expires_at, grant.refresh_at) = (Some(now), grant.renewable.then_some(now));
+        }
+        Ok(())
+    })
+    .await
+}
+
+/// Refreshes the grant if that is due. Says why, if it is left with no token to send.
+pub async fn freshen(services: &Services, tenant: &str, sealed: &mut Sealed) -> Result<Option<String>> {
+    let (database, seen, started) = (&services.database, sealed.clone(), Instant::now());
+    let claim_time = limits::TOKEN_REQUEST_TIME + limits::STATEMENT_TIME;
+    let is_due = |sealed: &Sealed| {
+        let grant = sealed.credential.grant.as_ref().filter(|grant| grant.status == GrantStatus::Active);
+        sealed.ciphertext == seen.ciphertext
+            && grant.and_then(|grant| grant.refresh_at).is_some_and(|at| at <= sealed.read_at)
+    };
+    let (mut failures, mut cause) = (0, "another process is still refreshing it".to_owned());
+    while is_due(sealed) && failures < limits::REFRESH_ATTEMPTS && started.elapsed() < 2 * claim_time {
+        if !credential::claim_refresh(database, tenant, &seen, claim_time).await? {
+            tokio::time::sleep(limits::BRISK_POLL_INTERVAL / 4).await;
+        } else if let Err(error) = refresh(services, tenant, &seen).await? {
+            failures =
+                if matches!(error, TokenError::Passing(_)) { failures + 1 } else { limits::REFRESH_ATTEMPTS };
+            cause = error.to_string();
+            // Sat out under the claim, so that the waiters back off too.
+            tokio::time::sleep(limits::BRISK_POLL_INTERVAL * failures).await;
+            credential::release_refresh(database, tenant, &seen).await?;
+        }
+        let current = credential::find(database, tenant, SHARED, &seen.credential.name).await?;
+        let Some(current) = current else { return Ok(Some("it was deleted".into())) };
+        *sealed = current;
+    }
+    let expired = sealed.credential.grant.as_ref().is_some_and(|grant| grant.has_expired(sealed.read_at));
+    Ok(match sealed.credential.is_usable(sealed.read_at) {
+        true => (is_due(sealed) && expired).then(|| format!("its token has expired, and {cause}")),
+        false => Some("it has no valid grant, and an admin must authorize it".into()),
+    })
+}
+
+/// A revocation is recorded here, and is no error.
+async fn refresh(services: &Services, tenant: &str, seen: &Sealed) -> Result<Result<(), TokenError>> {
+    let (Some(old), Some(client), Some(grant)) =
+        (secret(services, tenant, seen), &seen.credential.oauth, &seen.credential.grant)
+    else {
+        return Ok(Err(TokenError::Lasting("it was saved under another master key".into())));
+    };
+    let token = old.refresh_token.as_ref().map_or("", ExposeSecret::expose_secret);
+    let form = [("grant_type", "refresh_token"), ("refresh_token", token)];
+    match request_tokens(&services.http, client, &old, &form).await {
+        Ok(mut tokens) => {
+            tokens.refresh_token.get_or_insert_with(|| token.into());
+            amend(services, tenant, seen, |sealed, now| {
+                take_in(services, tenant, sealed, &old, &tokens, &grant.scopes, now)
+            })
+            .await
+            .map(Ok)
+        }
+        Err(TokenError::InvalidGrant) => {
+            let revoke = |sealed: &mut Sealed, _| {
+                sealed.credential.grant = Some(Grant { status: GrantStatus::Revoked, ..grant.clone() });
+                Ok(())
+            };
+            amend(services, tenant, seen, revoke).await.map(Ok)
+        }
+        Err(error) => Ok(Err(error)),
+    }
+}

@@ -1,0 +1,149 @@
+//! `skills`: how a conversation unblocks itself, by finding Skills and asking a person for what it lacks.
+
+mod lineage;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Invocation;
+use crate::domain::action_call::Outcome;
+use crate::domain::address::parse_origin;
+use crate::domain::card::{
+    self, CredentialAsk, CredentialRequest, REQUEST_CREDENTIAL, SetupAsk, SetupRequest,
+};
+use crate::domain::credential::CredentialKind;
+use crate::domain::discovery::{is_authorized, ranked};
+use crate::domain::error::{Error, ErrorKind, Result, require};
+use crate::domain::names::listed;
+use crate::domain::work::Intent;
+use crate::domain::{json, limits};
+use crate::store::{self, action_call, skill};
+
+const DISCOVER: &str = "discover";
+/// A Skill with more shows only their names, so that it does not crowd the other results out.
+const DESCRIBED_ACTIONS: usize = 16;
+
+pub async fn invoke(invocation: &Invocation<'_>) -> Result<Outcome> {
+    if invocation.call.action == DISCOVER {
+        return discover(invocation).await.map(Outcome::done);
+    }
+    match request(invocation).await {
+        Ok(intent) => Ok(Outcome::Intent(intent)),
+        Err(error) if error.kind == ErrorKind::Unavailable => Err(error),
+        Err(error) if error.kind == ErrorKind::Internal => {
+            tracing::error!(call = invocation.call.id, %error, "a card could not be made");
+            Ok(Outcome::done(card::refused("The server had a fault.")))
+        }
+        Err(refusal) => Ok(Outcome::done(card::refused(&refusal.message))),
+    }
+}
+
+async fn discover(invocation @ Invocation { services, state, grant, .. }: &Invocation<'_>) -> Result<Value> {
+    let mut listings = skill::listings(&services.database, &state.tenant).await?;
+    listings.retain(|listing| is_authorized(&grant.binding.config, &listing.skill));
+    let best = ranked(listings, invocation.text("query")).into_iter().take(limits::DISCOVERY_RESULTS);
+    let results = best.map(|(listing, matched)| {
+        let mut result = json!(listing);
+        if listing.actions.len() > DESCRIBED_ACTIONS { result["actions"] = listing.actions.keys().cloned().collect(); }
+        let bound = state.surroundings.setup.bindings.iter().filter(|binding| binding.skill.is_same_skill(&listing.skill));
+        let bound = bound.map(|it| json!({"name": it.name, "version": it.skill.version, "actions": it.actions, "disabled": it.disabled}));
+        (result["matches_query"], result["bindings"]) = (matched.into(), bound.collect());
+        result
+    });
+    Ok(json!({"results": results.collect::<Value>()}))
+}
+
+async fn request(invocation @ Invocation { services, state, call, .. }: &Invocation<'_>) -> Result<Intent> {
+    // First, so that unrelated work learns nothing of the conversation's cards.
+    lineage::check(invocation).await?;
+    let (database, conversation) = (&services.database, state.session().conversation());
+    let setups: Vec<SetupRequest> = store::card::pending_in(database, &state.tenant, conversation).await?;
+    let credentials: Vec<CredentialRequest> =
+        store::card::pending_in(database, &state.tenant, conversation).await?;
+    require!(
+        ((setups.len() + credentials.len()) as i64) < limits::PENDING_REQUESTS,
+        "The conversation has {} unanswered cards, which is the limit.",
+        limits::PENDING_REQUESTS
+    );
+    if call.action == REQUEST_CREDENTIAL {
+        return ask_for_credential(invocation).map(Intent::RequestCredential);
+    }
+    let ask = ask_for_setup(invocation).await?;
+    let is_open = setups.iter().any(|open| (&open.skill, &open.actions) == (&ask.skill, &ask.actions));
+    require!(!is_open, "The same card is already open, and waits for the user.");
+    Ok(Intent::RequestSetup(ask))
+}
+
+fn ask_for_credential(invocation: &Invocation) -> Result<CredentialAsk> {
+    #[derive(Deserialize)]
+    struct Arguments {
+        kind: CredentialKind,
+        website: Option<String>,
+        reason: String,
+    }
+
+    let Arguments { kind, website, reason } = invocation.arguments().map_err(Error::malformed)?;
+    require!(
+        invocation.call.principal == invocation.state.session().owner,
+        "Logins and cards work only for the conversation's owner, and this message is someone else's."
+    );
+    require!(
+        website.is_some() || kind == CredentialKind::PaymentCard,
+        "A login needs `website`, the page's exact origin."
+    );
+    Ok(CredentialAsk {
+        kind,
+        website: website.map(|text| parse_origin("website", &text)).transpose()?,
+        reason,
+    })
+}
+
+async fn ask_for_setup(
+    invocation @ Invocation { services, state, call, grant, .. }: &Invocation<'_>,
+) -> Result<SetupAsk> {
+    #[derive(Deserialize)]
+    struct Arguments {
+        skill_id: String,
+        source: String,
+        skill_version: Value,
+        actions: Vec<String>,
+        reason: String,
+    }
+
+    let Arguments { skill_id, source, skill_version, actions, reason } =
+        invocation.arguments().map_err(Error::malformed)?;
+    let searches =
+        action_call::successes(&services.database, &state.tenant, &call.session, call, DISCOVER).await?;
+    let was_found = searches
+        .iter()
+        .filter_map(|search| search.output["results"].as_array())
+        .flatten()
+        .any(|result| result["id"] == skill_id && result["source"] == source);
+    let unknown =
+        || Error::not_found("`skill_id` and `source` must be copied exactly from a result of `discover`.");
+    if !was_found {
+        return Err(unknown());
+    }
+    let installed = skill::find(&services.database, &state.tenant, &skill_id, &source, None).await?;
+    let installed = installed
+        .filter(|skill| is_authorized(&grant.binding.config, &skill.reference()))
+        .ok_or_else(unknown)?;
+
+    if skill_version != "latest" {
+        require!(
+            json::plain(&skill_version) == installed.version.to_string(),
+            "`skill_version` must be `latest` or {}, the installed version.",
+            installed.version
+        );
+        require!(
+            !actions.is_empty() || installed.actions.is_empty(),
+            "An exact `skill_version` needs `actions`. Only `latest` does not."
+        );
+    }
+    require!(
+        actions.iter().all(|name| installed.actions.contains_key(name)),
+        "`actions` must be some of {}.",
+        listed(installed.actions.keys())
+    );
+    Ok(SetupAsk { skill: installed.reference(), actions, reason })
+}
