@@ -21,9 +21,15 @@ tags:
 - name: skill-sources
 - name: skill-proposals
 - name: agents
+- name: teams
+- name: agent-drafts
 - name: deployments
 - name: bindings
 - name: credentials
+- name: binding-upgrades
+- name: credential-requests
+- name: setup-requests
+- name: tasks
 - name: model-routing-profiles
 - name: budget
 - name: keys
@@ -129,6 +135,12 @@ paths:
           - canceled
       - name: requester
         in: query
+        required: false
+        schema:
+          type: string
+      - name: parent
+        in: query
+        description: The Run that forked or delegated it.
         required: false
         schema:
           type: string
@@ -799,6 +811,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: conversation
+        in: query
+        description: Keeps the Sessions of this conversation's children and tasks.
+        required: false
+        schema:
+          type: string
       - name: metadata
         in: query
         description: Give each pair as `metadata.KEY=VALUE`. All must match.
@@ -1226,7 +1244,9 @@ paths:
       parameters:
       - name: source
         in: query
-        description: Such as `local`, which is the default where one Skill is meant.
+        description: >-
+          Such as `builtin`. Where one Skill is meant, the default is `local`, or else
+          the id's only source.
         required: false
         schema:
           type: string
@@ -1288,7 +1308,9 @@ paths:
           type: string
       - name: source
         in: query
-        description: Such as `local`, which is the default where one Skill is meant.
+        description: >-
+          Such as `builtin`. Where one Skill is meant, the default is `local`, or else
+          the id's only source.
         required: false
         schema:
           type: string
@@ -1344,7 +1366,9 @@ paths:
           type: string
       - name: source
         in: query
-        description: Such as `local`, which is the default where one Skill is meant.
+        description: >-
+          Such as `builtin`. Where one Skill is meant, the default is `local`, or else
+          the id's only source.
         required: false
         schema:
           type: string
@@ -1699,9 +1723,7 @@ paths:
       parameters:
       - name: wait
         in: query
-        description: >-
-          Seconds to hold the answer while the proposal is `authoring`, `verifying` or
-          `submitting`.
+        description: Seconds to hold the answer while a job is working on the record.
         required: false
         schema:
           type: integer
@@ -1833,9 +1855,7 @@ paths:
           type: string
       - name: wait
         in: query
-        description: >-
-          Seconds to hold the answer while the proposal is `authoring`, `verifying` or
-          `submitting`.
+        description: Seconds to hold the answer while a job is working on the record.
         required: false
         schema:
           type: integer
@@ -1980,9 +2000,7 @@ paths:
           type: string
       - name: wait
         in: query
-        description: >-
-          Seconds to hold the answer while the proposal is `authoring`, `verifying` or
-          `submitting`.
+        description: Seconds to hold the answer while a job is working on the record.
         required: false
         schema:
           type: integer
@@ -2093,9 +2111,7 @@ paths:
           type: string
       - name: wait
         in: query
-        description: >-
-          Seconds to hold the answer while the proposal is `authoring`, `verifying` or
-          `submitting`.
+        description: Seconds to hold the answer while a job is working on the record.
         required: false
         schema:
           type: integer
@@ -2497,6 +2513,533 @@ paths:
       x-capability: agents
       x-roles:
       - viewer
+  /v1/teams:
+    post:
+      summary: Create a Team
+      description: |-
+        A roster of Agents with a lead. It holds no authority: its deployment has its own bindings and policy.
+
+        Roles: `admin`.
+      operationId: create_team
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewTeam"
+        required: true
+      responses:
+        "201":
+          description: Its first version.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Team"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - teams
+      x-capability: teams
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+    get:
+      summary: List Teams
+      operationId: list_teams
+      parameters:
+      - name: name
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Teams, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Team"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List Teams.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - teams
+      x-capability: teams
+      x-roles:
+      - viewer
+  "/v1/teams/{id}":
+    get:
+      summary: Read a Team
+      operationId: get_team
+      parameters:
+      - name: id
+        in: path
+        description: The Team's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Its latest version.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Team"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a Team.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - teams
+      x-capability: teams
+      x-roles:
+      - viewer
+    put:
+      summary: Save a Team's next version
+      description: |-
+        Deployments stay on the version that they are pinned to.
+
+        Roles: `admin`.
+      operationId: update_team
+      parameters:
+      - name: id
+        in: path
+        description: The Team's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveTeam"
+        required: true
+      responses:
+        "200":
+          description: The new version.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Team"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - teams
+      x-capability: teams
+      x-roles: []
+  "/v1/teams/{id}/versions":
+    get:
+      summary: List a Team's versions
+      operationId: list_team_versions
+      parameters:
+      - name: id
+        in: path
+        description: The Team's id or name.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Versions, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Team"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List a Team's versions.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - teams
+      x-capability: teams
+      x-roles:
+      - viewer
+  "/v1/teams/{id}/versions/{version}":
+    get:
+      summary: Read one version of a Team
+      operationId: get_team_version
+      parameters:
+      - name: id
+        in: path
+        description: The Team's id or name.
+        required: true
+        schema:
+          type: string
+      - name: version
+        in: path
+        description: From 1.
+        required: true
+        schema:
+          type: integer
+          format: int32
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: That version.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Team"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read one version of a Team.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - teams
+      x-capability: teams
+      x-roles:
+      - viewer
+  /v1/agent-drafts:
+    post:
+      summary: Draft an Agent or a Team
+      description: |-
+        A model chooses the fewest bindings from the catalog that do the job, and names what is missing.
+        The draft grants nothing.
+
+        Roles: `admin`.
+      operationId: create_agent_draft
+      parameters:
+      - name: wait
+        in: query
+        description: Seconds to hold the answer while a job is working on the record.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewAgentDraft"
+        required: true
+      responses:
+        "201":
+          description: The draft, `drafting` unless a wait saw it further.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/AgentDraft"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/NoEligibleModel"
+        "429":
+          $ref: "#/components/responses/BudgetExceeded"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - agent-drafts
+      x-capability: agent-drafts
+      x-roles: []
+    get:
+      summary: List Agent drafts
+      operationId: list_agent_drafts
+      parameters:
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - drafting
+          - drafted
+          - failed
+          - applied
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Drafts, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_AgentDraft"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List Agent drafts.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - agent-drafts
+      x-capability: agent-drafts
+      x-roles:
+      - viewer
+  "/v1/agent-drafts/{id}":
+    get:
+      summary: Read an Agent draft
+      operationId: get_agent_draft
+      parameters:
+      - name: id
+        in: path
+        description: The draft's id.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the answer while a job is working on the record.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The draft.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/AgentDraft"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read an Agent draft.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - agent-drafts
+      x-capability: agent-drafts
+      x-roles:
+      - viewer
+  "/v1/agent-drafts/{id}/apply":
+    post:
+      summary: Apply an Agent draft
+      description: |-
+        Creates its Agents, any Team, the deployment and the bindings: all of them, or none.
+
+        Roles: `admin`.
+      operationId: apply_agent_draft
+      parameters:
+      - name: id
+        in: path
+        description: The draft's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/ApplyAgentDraft"
+              - type: "null"
+      responses:
+        "200":
+          description: The draft, with its `deployment`.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/AgentDraft"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - agent-drafts
+      x-capability: agent-drafts
+      x-roles: []
   /v1/deployments:
     post:
       summary: Create a deployment
@@ -2556,6 +3099,12 @@ paths:
       - name: agent
         in: query
         description: An Agent's id or name.
+        required: false
+        schema:
+          type: string
+      - name: team
+        in: query
+        description: A Team's id or name.
         required: false
         schema:
           type: string
@@ -3153,9 +3702,10 @@ paths:
     get:
       summary: List credentials
       description: |-
-        The vault's and the operator's references, without their secrets.
+        The vault's and the operator's references, without their secrets. Logins and cards are shown
+        to their owner alone, and a member sees nothing else.
 
-        Roles: `admin`, `viewer`.
+        Roles: `admin`, `member`, `viewer`.
       operationId: list_credentials
       parameters:
       - name: limit
@@ -3198,6 +3748,7 @@ paths:
       - credentials
       x-capability: credentials
       x-roles:
+      - member
       - viewer
   "/v1/credentials/{name}":
     get:
@@ -3205,7 +3756,7 @@ paths:
       description: |-
         No route returns its secret.
 
-        Roles: `admin`, `viewer`.
+        Roles: `admin`, `member`, `viewer`.
       operationId: get_credential
       parameters:
       - name: name
@@ -3241,13 +3792,14 @@ paths:
       - credentials
       x-capability: credentials
       x-roles:
+      - member
       - viewer
     put:
       summary: Save a credential
       description: |-
-        Changing its origins takes the secret again.
+        Changing its origins takes the secret again. A member can save only logins and cards, which are their own.
 
-        Roles: `admin`.
+        Roles: `admin`, `member`.
       operationId: save_credential
       parameters:
       - name: name
@@ -3298,13 +3850,14 @@ paths:
       tags:
       - credentials
       x-capability: credentials
-      x-roles: []
+      x-roles:
+      - member
     delete:
       summary: Delete a credential
       description: |-
         Calls that need it then fail with `credential_unavailable`.
 
-        Roles: `admin`.
+        Roles: `admin`, `member`.
       operationId: delete_credential
       parameters:
       - name: name
@@ -3346,7 +3899,969 @@ paths:
       tags:
       - credentials
       x-capability: credentials
+      x-roles:
+      - member
+  "/v1/credentials/{name}/authorize":
+    post:
+      summary: Authorize an OAuth credential
+      description: |-
+        Gives a link for the account's owner to open. The grant changes only once they have consented.
+
+        Roles: `admin`.
+      operationId: authorize_credential
+      parameters:
+      - name: name
+        in: path
+        description: The credential's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The link.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/OAuthAuthorization"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - credentials
+      x-capability: credentials
       x-roles: []
+  "/v1/deployments/{id}/bindings/{name}/upgrade-plan":
+    post:
+      summary: Plan a binding's upgrade
+      description: |-
+        Says what another version of the Skill would change, and changes nothing.
+
+        Roles: `admin`.
+      operationId: plan_binding_upgrade
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        description: The binding's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewUpgradePlan"
+        required: true
+      responses:
+        "200":
+          description: The plan.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/UpgradePlan"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - binding-upgrades
+      x-capability: binding-upgrades
+      x-roles: []
+  "/v1/deployments/{id}/bindings/{name}/upgrade":
+    post:
+      summary: Upgrade a binding
+      description: |-
+        Applies a plan, and records who did. It never grants an action that the binding did not.
+
+        Roles: `admin`.
+      operationId: upgrade_binding
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        description: The binding's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewUpgrade"
+        required: true
+      responses:
+        "200":
+          description: Upgraded.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Binding"
+        "202":
+          description: Draining, with its `pending_upgrade`.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Binding"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "428":
+          $ref: "#/components/responses/ReviewRequired"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - binding-upgrades
+      x-capability: binding-upgrades
+      x-roles: []
+  "/v1/deployments/{id}/bindings/{name}/cancel-upgrade":
+    post:
+      summary: Cancel a draining upgrade
+      description: |-
+        The calls that it held are admitted on the old version.
+
+        Roles: `admin`.
+      operationId: cancel_binding_upgrade
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        description: The binding's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The binding.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Binding"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - binding-upgrades
+      x-capability: binding-upgrades
+      x-roles: []
+  /v1/credential-requests:
+    get:
+      summary: List credential requests
+      operationId: list_credential_requests
+      parameters:
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - pending
+          - completed
+          - dismissed
+      - name: session
+        in: query
+        description: The conversation that shows the card.
+        required: false
+        schema:
+          type: string
+      - name: run
+        in: query
+        description: The Run that asked.
+        required: false
+        schema:
+          type: string
+      - name: deployment
+        in: query
+        description: A deployment's id or name.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Credential requests, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_CredentialRequest"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List credential requests.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - credential-requests
+      x-capability: credential-requests
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/credential-requests/{id}":
+    get:
+      summary: Read a credential request
+      operationId: get_credential_request
+      parameters:
+      - name: id
+        in: path
+        description: The credential request's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The credential request.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/CredentialRequest"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a credential request.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - credential-requests
+      x-capability: credential-requests
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/credential-requests/{id}/resolve":
+    post:
+      summary: Resolve a credential request
+      description: |-
+        Checks that a matching credential was saved after the request, or dismisses it. No secret is sent here.
+
+        Roles: `admin`, `member`.
+      operationId: resolve_credential_request
+      parameters:
+      - name: id
+        in: path
+        description: The request's id.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer until the Run is waiting, is queued behind another,
+          or has ended.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - name: until
+        in: query
+        description: With `ended`, waits through parking and queueing too.
+        required: false
+        schema:
+          type: string
+          enum:
+          - ended
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/ResolveCredentialRequest"
+              - type: "null"
+      responses:
+        "200":
+          description: The request, and the Run that carries on.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/CredentialResolution"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/NoEligibleModel"
+        "429":
+          $ref: "#/components/responses/BudgetExceededOrRateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - credential-requests
+      x-capability: credential-requests
+      x-roles:
+      - member
+  /v1/setup-requests:
+    get:
+      summary: List setup requests
+      operationId: list_setup_requests
+      parameters:
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - pending
+          - completed
+          - dismissed
+      - name: session
+        in: query
+        description: The conversation that shows the card.
+        required: false
+        schema:
+          type: string
+      - name: run
+        in: query
+        description: The Run that asked.
+        required: false
+        schema:
+          type: string
+      - name: deployment
+        in: query
+        description: A deployment's id or name.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Setup requests, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_SetupRequest"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List setup requests.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - setup-requests
+      x-capability: setup-requests
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/setup-requests/{id}":
+    get:
+      summary: Read a setup request
+      operationId: get_setup_request
+      parameters:
+      - name: id
+        in: path
+        description: The setup request's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The setup request.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SetupRequest"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a setup request.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - setup-requests
+      x-capability: setup-requests
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/setup-requests/{id}/complete":
+    post:
+      summary: Complete a setup request
+      description: |-
+        Checks that the binding was saved or reauthorized since. An upgrade alone never completes it.
+
+        Roles: `admin`, `member`.
+      operationId: complete_setup_request
+      parameters:
+      - name: id
+        in: path
+        description: The request's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/CompleteSetupRequest"
+        required: true
+      responses:
+        "200":
+          description: The request.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SetupRequest"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/NoEligibleModel"
+        "429":
+          $ref: "#/components/responses/BudgetExceededOrRateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - setup-requests
+      x-capability: setup-requests
+      x-roles:
+      - member
+  "/v1/setup-requests/{id}/dismiss":
+    post:
+      summary: Dismiss a setup request
+      operationId: dismiss_setup_request
+      parameters:
+      - name: id
+        in: path
+        description: The request's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The request.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SetupRequest"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Dismiss a setup request.
+
+        Roles: `admin`, `member`.
+      tags:
+      - setup-requests
+      x-capability: setup-requests
+      x-roles:
+      - member
+  /v1/tasks:
+    get:
+      summary: List tasks
+      operationId: list_tasks
+      parameters:
+      - name: session
+        in: query
+        description: The conversation that started it.
+        required: false
+        schema:
+          type: string
+      - name: deployment
+        in: query
+        description: A deployment's id or name.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Tasks, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Task"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List tasks.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - tasks
+      x-capability: tasks
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/tasks/{id}":
+    get:
+      summary: Read a task
+      operationId: get_task
+      parameters:
+      - name: id
+        in: path
+        description: The task's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The task.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Task"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a task.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - tasks
+      x-capability: tasks
+      x-roles:
+      - approver
+      - member
+      - viewer
+  /v1/schedules:
+    get:
+      summary: List schedules
+      operationId: list_schedules
+      parameters:
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - active
+          - completed
+          - canceled
+      - name: session
+        in: query
+        description: The conversation that set it.
+        required: false
+        schema:
+          type: string
+      - name: deployment
+        in: query
+        description: A deployment's id or name.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Schedules, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Schedule"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List schedules.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - tasks
+      x-capability: tasks
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/schedules/{id}":
+    get:
+      summary: Read a schedule
+      operationId: get_schedule
+      parameters:
+      - name: id
+        in: path
+        description: The schedule's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The schedule.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Schedule"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a schedule.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - tasks
+      x-capability: tasks
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/schedules/{id}/cancel":
+    post:
+      summary: Cancel a schedule
+      description: |-
+        A task that it has already started carries on.
+
+        Roles: `admin`, `member`.
+      operationId: cancel_schedule
+      parameters:
+      - name: id
+        in: path
+        description: The schedule's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The schedule.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Schedule"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - tasks
+      x-capability: tasks
+      x-roles:
+      - member
   /v1/model-routing-profiles:
     get:
       summary: List model routing profiles
@@ -4251,6 +5766,19 @@ components:
                   type: rate.limited
                   message: Too many requests. Retry after the time in the Retry-After header.
                   more: http://127.0.0.1:8080/docs/errors#rate-limited
+    ReviewRequired:
+      description: "`review.required`: A person must read the upgrade plan's findings first. Then send `reviewed`: true."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            review.required:
+              value:
+                error:
+                  type: review.required
+                  message: "A person must read the upgrade plan's findings first. Then send `reviewed`: true."
+                  more: http://127.0.0.1:8080/docs/errors#review-required
     SourceUnavailable:
       description: "`source.unavailable`: The git repository of a Skill source could not be read. The message says what it answered."
       content:
@@ -4483,6 +6011,16 @@ components:
           type:
           - string
           - "null"
+        waits_for:
+          oneOf:
+          - $ref: "#/components/schemas/Wake"
+            description: Set while the call is parked on something other than an approval.
+          - type: "null"
+        children:
+          type: array
+          items:
+            $ref: "#/components/schemas/ChildRun"
+          description: The Runs that it forked or delegated.
         compensates:
           type:
           - string
@@ -4644,6 +6182,165 @@ components:
         created_at: "2026-12-25T20:46:04.437147Z"
         updated_at: "2026-12-25T20:46:04.437147Z"
         version: 1
+    AgentDraft:
+      allOf:
+      - $ref: "#/components/schemas/AgentDraftDesign"
+      - type: object
+        required:
+        - id
+        - status
+        - prompt
+        - model_routing_profile_key
+        - usage
+        - created_by
+        - created_at
+        - updated_at
+        - version
+        properties:
+          id:
+            type: string
+          status:
+            $ref: "#/components/schemas/AgentDraftStatus"
+          prompt:
+            type: string
+          model_routing_profile_key:
+            type: string
+            description: The profile that drafts, and that the Agents will use.
+          error:
+            type:
+            - string
+            - "null"
+            description: Why it `failed`.
+          deployment:
+            type:
+            - string
+            - "null"
+            description: What applying it made.
+          applied_by:
+            type:
+            - string
+            - "null"
+          usage:
+            $ref: "#/components/schemas/Usage"
+          created_by:
+            type: string
+          created_at:
+            type: string
+            format: date-time
+          updated_at:
+            type: string
+            format: date-time
+          version:
+            type: integer
+            format: int32
+      examples:
+      - id: draft_01a2aef5c4d27b0e8f3a61c95d7e4009
+        status: drafted
+        prompt: An Agent that refunds damaged orders.
+        model_routing_profile_key: default
+        name: refunds
+        agents:
+        - name: refunder
+          role: Refunds damaged orders
+          instructions: Read the order, then refund it.
+        bindings:
+          payments:
+            skill:
+              id: payments
+              source: local
+              version: 1
+            actions:
+            - get_order
+            - refund
+            credentials:
+              api_key: payments-key
+        missing:
+        - A way to see photos of the damage.
+        error: null
+        deployment: null
+        applied_by: null
+        usage:
+          input_tokens: 1164
+          cached_input_tokens: 0
+          cache_write_input_tokens: 0
+          output_tokens: 103
+          reasoning_output_tokens: 0
+          total_tokens: 1267
+        created_by: user:dev
+        created_at: "2026-12-25T20:47:37.627960Z"
+        updated_at: "2026-12-25T20:47:37.627960Z"
+        version: 2
+    AgentDraftDesign:
+      type: object
+      required:
+      - agents
+      - bindings
+      - missing
+      properties:
+        name:
+          type:
+          - string
+          - "null"
+          description: For the deployment, and the Team if there is one.
+        agents:
+          type: array
+          items:
+            $ref: "#/components/schemas/DraftedAgent"
+          description: More than one make a Team, led by the first.
+        bindings:
+          type: object
+          description: By name.
+          additionalProperties:
+            $ref: "#/components/schemas/SaveBinding"
+          propertyNames:
+            type: string
+        missing:
+          type: array
+          items:
+            type: string
+          description: Skills, credentials and decisions that the job needs and that are not there.
+    AgentDraftStatus:
+      type: string
+      enum:
+      - drafting
+      - drafted
+      - failed
+      - applied
+    ApplyAgentDraft:
+      type: object
+      description: Fields left out are taken from the draft.
+      properties:
+        name:
+          type:
+          - string
+          - "null"
+        agents:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/DraftedAgent"
+        bindings:
+          type:
+          - object
+          - "null"
+          additionalProperties:
+            $ref: "#/components/schemas/SaveBinding"
+          propertyNames:
+            type: string
+        policy:
+          $ref: "#/components/schemas/Policy"
+          description: The model never drafts policy. The default holds every change for approval.
+        limits:
+          $ref: "#/components/schemas/DeploymentLimits"
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - name: refunds-prod
     Approval:
       allOf:
       - $ref: "#/components/schemas/ApprovalTerms"
@@ -4856,6 +6553,16 @@ components:
             type: string
         disabled:
           type: boolean
+        pending_upgrade:
+          oneOf:
+          - $ref: "#/components/schemas/SkillUpgrade"
+            description: "Set while the binding drains: new calls wait, and the upgrade is applied when the old ones have ended."
+          - type: "null"
+        history:
+          type: array
+          items:
+            $ref: "#/components/schemas/BindingChange"
+          description: Its latest changes, oldest first.
         updated_at:
           type: string
           format: date-time
@@ -4880,6 +6587,36 @@ components:
         disabled: false
         updated_at: "2026-12-25T20:46:04.658498Z"
         version: 1
+    BindingChange:
+      type: object
+      required:
+      - change
+      - version
+      - principal
+      - created_at
+      properties:
+        change:
+          $ref: "#/components/schemas/BindingChangeKind"
+        version:
+          type: integer
+          format: int32
+          description: The binding's version after it.
+        principal:
+          type: string
+        skill_upgrade:
+          oneOf:
+          - $ref: "#/components/schemas/SkillUpgrade"
+          - type: "null"
+        created_at:
+          type: string
+          format: date-time
+    BindingChangeKind:
+      type: string
+      enum:
+      - saved
+      - disabled
+      - enabled
+      - upgraded
     BodyFormat:
       type: string
       enum:
@@ -4993,7 +6730,9 @@ components:
           - "null"
     ChangeSet:
       type: object
-      description: New events, with the present state of the Runs and approvals that they concern.
+      description: >-
+        New events, with the present state of the Runs, approvals and requests that
+        they concern.
       required:
       - events
       - runs
@@ -5017,13 +6756,11 @@ components:
         credential_requests:
           type: array
           items:
-            type: object
-          description: "Always empty: no Skill in this release asks for a credential."
+            $ref: "#/components/schemas/CredentialRequest"
         setup_requests:
           type: array
           items:
-            type: object
-          description: "Always empty: no Skill in this release asks for setup."
+            $ref: "#/components/schemas/SetupRequest"
         cursor:
           type: string
           description: Send this back to get what follows.
@@ -5161,6 +6898,31 @@ components:
           - $ref: "#/components/schemas/MatchedRule"
             description: The draft's rule, or null if none matched.
           - type: "null"
+    ChildRun:
+      type: object
+      description: A Run that a call started and waits for.
+      required:
+      - run
+      - session
+      - status
+      - changes
+      properties:
+        run:
+          type: string
+        session:
+          type: string
+        status:
+          $ref: "#/components/schemas/RunStatus"
+          description: "`queued` until it has reported, and then how it ended."
+        reply:
+          type:
+          - string
+          - "null"
+        changes:
+          type: integer
+          format: int32
+          description: How many changes it and its own children made outside.
+          minimum: 0
     Compensation:
       type: object
       description: The action that undoes a call.
@@ -5196,6 +6958,32 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/NotUndone"
+    CompleteSetupRequest:
+      type: object
+      properties:
+        phase:
+          oneOf:
+          - $ref: "#/components/schemas/SetupPhase"
+            description: The request's own, as last read.
+          - type: "null"
+        binding_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: The request's own, as last read.
+        continue:
+          type: boolean
+          description: Also starts a reply in the conversation, so that the Agent carries on.
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - phase: configuration
+        binding_version: 2
     CreatedKey:
       allOf:
       - $ref: "#/components/schemas/Key"
@@ -5243,6 +7031,26 @@ components:
           description: The only origins that the secret is ever sent to.
         source:
           $ref: "#/components/schemas/CredentialSource"
+        owner:
+          type:
+          - string
+          - "null"
+          description: Set for a login or a card. Only this principal's Sessions can use it.
+        oauth:
+          oneOf:
+          - $ref: "#/components/schemas/OAuthClient"
+          - type: "null"
+        grant:
+          oneOf:
+          - $ref: "#/components/schemas/OAuthGrant"
+            description: Null until an `oauth` credential has been authorized.
+          - type: "null"
+        saved_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: When the secret was last given, or the grant last authorized.
         updated_at:
           type:
           - string
@@ -5266,6 +7074,112 @@ components:
       enum:
       - token
       - basic
+      - oauth
+      - website_login
+      - payment_card
+    CredentialRequest:
+      allOf:
+      - $ref: "#/components/schemas/RequestFields"
+      - type: object
+        required:
+        - kind
+        properties:
+          kind:
+            $ref: "#/components/schemas/CredentialKind"
+          website:
+            type:
+            - string
+            - "null"
+            description: The exact origin that the credential is for.
+          credential:
+            type:
+            - string
+            - "null"
+            description: "For kind `oauth`: the credential that needs authorizing again."
+      examples:
+      - id: creq_01a2aef5c4d27b0e8f3a61c95d7e4007
+        status: pending
+        session: sess_01a2aef58c9b71109a1793f5617a8e7c
+        thread: null
+        deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        run: run_01a2aef58c9c7166abceb8b8b646f8c8
+        action_call: call_01a2aef58cc5716e92376c275ba6c81f
+        principal: user:dev
+        reason: To read your orders.
+        resolved_by: null
+        created_at: "2026-12-25T20:47:37.627960Z"
+        updated_at: "2026-12-25T20:47:37.627960Z"
+        version: 1
+        kind: website_login
+        website: https://shop.example.com
+        credential: null
+    CredentialResolution:
+      type: object
+      required:
+      - continued
+      - credential_request
+      - run
+      properties:
+        continued:
+          type: boolean
+          description: False if the Run that asked no longer waited, so that a new reply has started.
+        credential_request:
+          $ref: "#/components/schemas/CredentialRequest"
+        run:
+          $ref: "#/components/schemas/Run"
+          description: The Run that carries on, after any wait.
+      examples:
+      - continued: true
+        credential_request:
+          id: creq_01a2aef5c4d27b0e8f3a61c95d7e4007
+          status: completed
+          session: sess_01a2aef58c9b71109a1793f5617a8e7c
+          thread: null
+          deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+          run: run_01a2aef58c9c7166abceb8b8b646f8c8
+          action_call: call_01a2aef58cc5716e92376c275ba6c81f
+          principal: user:dev
+          reason: To read your orders.
+          resolved_by: user:dev
+          created_at: "2026-12-25T20:47:37.627960Z"
+          updated_at: "2026-12-25T20:47:37.627960Z"
+          version: 2
+          kind: website_login
+          website: https://shop.example.com
+          credential: null
+        run:
+          id: run_01a2aef58c9c7166abceb8b8b646f8c8
+          kind: reply
+          session: sess_01a2aef58c9b71109a1793f5617a8e7c
+          deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+          status: running
+          wake: null
+          blocked_by: null
+          input: Refund order 7
+          reply: null
+          interim_reply: null
+          error: null
+          usage:
+            input_tokens: 1164
+            cached_input_tokens: 0
+            cache_write_input_tokens: 0
+            output_tokens: 103
+            reasoning_output_tokens: 0
+            total_tokens: 1267
+          turns: 2
+          requester: user:dev
+          via: null
+          parent: null
+          root: run_01a2aef58c9c7166abceb8b8b646f8c8
+          simulated: false
+          cancel_requested: false
+          compensation: null
+          metadata:
+            ticket: "1042"
+          created_at: "2026-12-25T20:47:37.627960Z"
+          updated_at: "2026-12-25T20:47:37.673335Z"
+          ended_at: null
+          version: 4
     CredentialSlot:
       type: object
       properties:
@@ -5433,10 +7347,20 @@ components:
           type: string
         agent:
           type: string
+          description: "The Agent that answers: for a Team, its lead."
         agent_version:
           type: integer
           format: int32
           description: Later versions of the Agent change nothing here until this is moved.
+        team:
+          type:
+          - string
+          - "null"
+        team_version:
+          type:
+          - integer
+          - "null"
+          format: int32
         policy:
           $ref: "#/components/schemas/Policy"
         limits:
@@ -5519,6 +7443,19 @@ components:
           default: null
           minimum: 0
       additionalProperties: false
+    DraftedAgent:
+      type: object
+      required:
+      - name
+      - role
+      - instructions
+      properties:
+        name:
+          type: string
+        role:
+          type: string
+        instructions:
+          type: string
     Effect:
       type: string
       enum:
@@ -5653,6 +7590,10 @@ components:
                 type: string
               interim:
                 type: boolean
+              thread:
+                type:
+                - string
+                - "null"
           type:
             type: string
             enum:
@@ -6024,6 +7965,168 @@ components:
             type: string
             enum:
             - approval.closed
+      - type: object
+        description: An approval of one of the conversation's children or tasks.
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            description: An approval of one of the conversation's children or tasks.
+            required:
+            - approval
+            - status
+            properties:
+              approval:
+                type: string
+              status:
+                $ref: "#/components/schemas/ApprovalStatus"
+          type:
+            type: string
+            enum:
+            - approval.relayed
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - action_call
+            - wake
+            properties:
+              action_call:
+                type: string
+              wake:
+                $ref: "#/components/schemas/Wake"
+          type:
+            type: string
+            enum:
+            - action_call.parked
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - child_run
+            - status
+            properties:
+              child_run:
+                type: string
+              status:
+                $ref: "#/components/schemas/RunStatus"
+          type:
+            type: string
+            enum:
+            - child.reported
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - task
+            - work_run
+            properties:
+              task:
+                type: string
+              work_run:
+                type: string
+          type:
+            type: string
+            enum:
+            - task.started
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - work_run
+            - status
+            properties:
+              work_run:
+                type: string
+              status:
+                $ref: "#/components/schemas/RunStatus"
+          type:
+            type: string
+            enum:
+            - task.ended
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - schedule
+            - status
+            properties:
+              schedule:
+                type: string
+              status:
+                $ref: "#/components/schemas/ScheduleStatus"
+              next_at:
+                type:
+                - string
+                - "null"
+                format: date-time
+          type:
+            type: string
+            enum:
+            - schedule.changed
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - credential_request
+            - status
+            properties:
+              credential_request:
+                type: string
+              status:
+                $ref: "#/components/schemas/RequestStatus"
+          type:
+            type: string
+            enum:
+            - credential_request.changed
+      - type: object
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            required:
+            - setup_request
+            - status
+            - phase
+            properties:
+              setup_request:
+                type: string
+              status:
+                $ref: "#/components/schemas/RequestStatus"
+              phase:
+                $ref: "#/components/schemas/SetupPhase"
+          type:
+            type: string
+            enum:
+            - setup_request.changed
       description: New types may be added. Skip those you do not know.
     Evidence:
       type: object
@@ -6086,6 +8189,7 @@ components:
       - invalid_arguments
       - evidence_required
       - invalid_observation_ref
+      - not_a_correction
       - policy_denied
       - missing_context
       - repeated_failure
@@ -6102,8 +8206,10 @@ components:
       - connection_failed
       - address_refused
       - credential_unavailable
+      - token_refused
       - invalid_output
       - not_found
+      - not_possible
       - outcome_unknown
       - too_many_failures
       - limit_exceeded
@@ -6365,6 +8471,10 @@ components:
         interim:
           type: boolean
           description: True for text that the model wrote on its way to the reply.
+        thread:
+          type:
+          - string
+          - "null"
         created_at:
           type: string
           format: date-time
@@ -6478,6 +8588,20 @@ components:
       - name: support
         instructions: Help customers with their orders.
         model_routing_profile_key: default
+    NewAgentDraft:
+      type: object
+      required:
+      - prompt
+      - model_routing_profile_key
+      properties:
+        prompt:
+          type: string
+        model_routing_profile_key:
+          type: string
+      additionalProperties: false
+      examples:
+      - prompt: An Agent that refunds damaged orders.
+        model_routing_profile_key: default
     NewDecision:
       type: object
       required:
@@ -6512,19 +8636,31 @@ components:
       type: object
       required:
       - name
-      - agent
       properties:
         name:
           type: string
         agent:
-          type: string
-          description: An Agent's id or name.
+          type:
+          - string
+          - "null"
+          description: An Agent's id or name. Give this or `team`.
         agent_version:
           type:
           - integer
           - "null"
           format: int32
           description: The default is the Agent's latest version.
+        team:
+          type:
+          - string
+          - "null"
+          description: A Team's id or name.
+        team_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: The default is the Team's latest version.
         policy:
           $ref: "#/components/schemas/Policy"
         limits:
@@ -6613,6 +8749,13 @@ components:
           description: Continues this Session.
         input:
           type: string
+        thread:
+          type:
+          - string
+          - "null"
+          description: >-
+            A label of the caller's. Replies, tasks and cards that come of this message
+            carry it.
         context:
           type:
           - object
@@ -6742,6 +8885,88 @@ components:
       additionalProperties: false
       examples:
       - skill_source: team
+    NewTeam:
+      type: object
+      required:
+      - name
+      - lead
+      - members
+      properties:
+        name:
+          type: string
+        description:
+          type: string
+        instructions:
+          type: string
+        lead:
+          type: string
+          description: The id or name of one of the members' Agents.
+        members:
+          type: array
+          items:
+            $ref: "#/components/schemas/NewTeamMember"
+      additionalProperties: false
+      examples:
+      - name: desk
+        lead: support
+        members:
+        - agent: support
+          role: Answers customers
+    NewTeamMember:
+      type: object
+      required:
+      - agent
+      - role
+      properties:
+        agent:
+          type: string
+          description: An Agent's id or name.
+        agent_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: The default is the Agent's latest version.
+        role:
+          type: string
+          description: What the lead is told that this member is for.
+      additionalProperties: false
+    NewUpgrade:
+      type: object
+      required:
+      - to
+      - digest
+      properties:
+        to:
+          $ref: "#/components/schemas/UpgradeTarget"
+        digest:
+          type: string
+          description: The plan's.
+        reviewed:
+          type: boolean
+          description: Says that a person has read the plan's findings.
+        drain:
+          type: boolean
+          description: >-
+            If calls on the old version are unfinished, holds new ones and upgrades once
+            those have ended.
+      additionalProperties: false
+      examples:
+      - to:
+          version: 2
+        digest: 0b1f5c0e7d5c4f6f8a3f1f0a6f1e2d3c4b5a69788796a5b4c3d2e1f00f1e2d3c
+        reviewed: true
+    NewUpgradePlan:
+      type: object
+      required:
+      - to
+      properties:
+        to:
+          $ref: "#/components/schemas/UpgradeTarget"
+      additionalProperties: false
+      examples:
+      - to:
+          version: 2
     NewVerification:
       type: object
       properties:
@@ -6794,6 +9019,85 @@ components:
           type: string
         error:
           $ref: "#/components/schemas/Failure"
+    OAuthAuthorization:
+      type: object
+      required:
+      - authorization_url
+      - redirect_uri
+      - expires_at
+      properties:
+        authorization_url:
+          type: string
+          description: For the account's owner to open in a browser.
+        redirect_uri:
+          type: string
+          description: Must be registered with the OAuth server.
+        expires_at:
+          type: string
+          format: date-time
+      examples:
+      - authorization_url: https://accounts.example.com/authorize?response_type=code&client_id=countersign
+        redirect_uri: http://127.0.0.1:8080/oauth/callback
+        expires_at: "2026-12-25T20:57:37.627960Z"
+    OAuthClient:
+      type: object
+      required:
+      - authorization_url
+      - token_url
+      - client_id
+      properties:
+        authorization_url:
+          type: string
+          description: It may have a query of its own, such as `access_type=offline`.
+        token_url:
+          type: string
+        client_id:
+          type: string
+        scopes:
+          type: array
+          items:
+            type: string
+        secret_in_body:
+          type: boolean
+          description: >-
+            Sends the client secret in the form, for servers that do not take Basic
+            authentication.
+      additionalProperties: false
+    OAuthGrant:
+      type: object
+      required:
+      - status
+      - scopes
+      - renewable
+      properties:
+        status:
+          $ref: "#/components/schemas/OAuthGrantStatus"
+        scopes:
+          type: array
+          items:
+            type: string
+          description: As the server granted them.
+        expires_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: Of the access token.
+        refresh_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: >-
+            From when the next use refreshes it. Null if the server gave no refresh token,
+            or no expiry.
+        renewable:
+          type: boolean
+    OAuthGrantStatus:
+      type: string
+      enum:
+      - active
+      - revoked
     Page_ActionCall:
       type: object
       description: One page of a list.
@@ -6819,6 +9123,21 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Agent"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_AgentDraft:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/AgentDraft"
         next_cursor:
           type:
           - string
@@ -6864,6 +9183,21 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Credential"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_CredentialRequest:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/CredentialRequest"
         next_cursor:
           type:
           - string
@@ -6959,6 +9293,21 @@ components:
           - string
           - "null"
           description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Schedule:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/Schedule"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
     Page_Session:
       type: object
       description: One page of a list.
@@ -6969,6 +9318,21 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Session"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_SetupRequest:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/SetupRequest"
         next_cursor:
           type:
           - string
@@ -7029,6 +9393,36 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/SkillSource"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Task:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/Task"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Team:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/Team"
         next_cursor:
           type:
           - string
@@ -7123,6 +9517,79 @@ components:
           type:
           - string
           - "null"
+    RequestFields:
+      type: object
+      description: What both kinds of request have.
+      required:
+      - id
+      - status
+      - session
+      - deployment
+      - run
+      - action_call
+      - principal
+      - reason
+      - created_at
+      - updated_at
+      - version
+      properties:
+        id:
+          type: string
+        status:
+          $ref: "#/components/schemas/RequestStatus"
+        session:
+          type: string
+          description: The conversation that shows the card.
+        thread:
+          type:
+          - string
+          - "null"
+        deployment:
+          type: string
+        run:
+          type: string
+          description: The Run that asked, which may be a task's or a child's.
+        action_call:
+          type: string
+        principal:
+          type: string
+          description: That Run's requester.
+        reason:
+          type: string
+          description: Written by the model, for the user.
+        resolved_by:
+          type:
+          - string
+          - "null"
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
+    RequestStatus:
+      type: string
+      enum:
+      - pending
+      - completed
+      - dismissed
+    ResolveCredentialRequest:
+      type: object
+      properties:
+        dismiss:
+          type: boolean
+          description: Declines the request, in place of saying that the credential is saved.
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - dismiss: false
     Role:
       type: string
       enum:
@@ -7226,6 +9693,7 @@ components:
           - type: "null"
         usage:
           $ref: "#/components/schemas/Usage"
+          description: Includes that of children that have reported.
         turns:
           type: integer
           format: int32
@@ -7237,12 +9705,25 @@ components:
           - string
           - "null"
           description: The key that acted for the requester, if one did.
+        thread:
+          type:
+          - string
+          - "null"
+        origin:
+          $ref: "#/components/schemas/RunOrigin"
         parent:
           type:
           - string
           - "null"
+          description: The Run that forked or delegated this one, and waits for it.
         root:
           type: string
+          description: "The first of its ancestors: a reply, or a task's Run."
+        task:
+          type:
+          - string
+          - "null"
+          description: The ledger row, on a task's Run.
         simulated:
           type: boolean
         cancel_requested:
@@ -7316,6 +9797,14 @@ components:
       enum:
       - reply
       - direct
+    RunOrigin:
+      type: string
+      description: What started a Run.
+      enum:
+      - request
+      - fork
+      - delegate
+      - task
     RunStatus:
       type: string
       enum:
@@ -7361,7 +9850,7 @@ components:
       properties:
         skill:
           $ref: "#/components/schemas/SkillRef"
-          description: Cannot change once the binding exists.
+          description: Once the binding exists, only an upgrade changes it.
         actions:
           type: array
           items:
@@ -7369,7 +9858,9 @@ components:
           description: The actions to grant. Leave it out for a Skill that has only instructions.
         credentials:
           type: object
-          description: A credential's name for each of the Skill's slots.
+          description: >-
+            For each of the Skill's slots, a credential's name, or `personal:website_login`
+            for each user's own login.
           additionalProperties:
             type: string
           propertyNames:
@@ -7448,11 +9939,18 @@ components:
           type: array
           items:
             type: string
+        oauth:
+          oneOf:
+          - $ref: "#/components/schemas/OAuthClient"
+            description: Required for kind `oauth`.
+          - type: "null"
         secret:
           type:
           - object
           - "null"
-          description: "`{\"token\"}`, or `{\"username\", \"password\"}` for `basic`. May be left out only to change the label."
+          description: |-
+            By kind: `{"token"}`; `{"username", "password"}` for `basic` and `website_login`; `{"name", "number",
+            "exp_month", "exp_year"}`; or for `oauth`, `{"client_secret"}` if there is one. Leave it out to change only the label.
         expected_version:
           type:
           - integer
@@ -7482,6 +9980,16 @@ components:
           - "null"
           description: If given, it must be the deployment's own Agent.
         agent_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+        team:
+          type:
+          - string
+          - "null"
+          description: If given, it must be the deployment's own Team.
+        team_version:
           type:
           - integer
           - "null"
@@ -7557,6 +10065,121 @@ components:
       - url: https://git.example.com/acme/skills.git
         branch: trunk
         expected_version: 1
+    SaveTeam:
+      type: object
+      description: Fields left out keep their values.
+      properties:
+        name:
+          type:
+          - string
+          - "null"
+        description:
+          type:
+          - string
+          - "null"
+        instructions:
+          type:
+          - string
+          - "null"
+        lead:
+          type:
+          - string
+          - "null"
+        members:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/NewTeamMember"
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - instructions: Answer within the hour.
+        expected_version: 1
+    Schedule:
+      allOf:
+      - $ref: "#/components/schemas/TaskSource"
+      - $ref: "#/components/schemas/ScheduleTiming"
+      - type: object
+        required:
+        - id
+        - status
+        - deployment
+        - instructions
+        - created_at
+        - updated_at
+        - version
+        properties:
+          id:
+            type: string
+          status:
+            $ref: "#/components/schemas/ScheduleStatus"
+          deployment:
+            type: string
+          instructions:
+            type: string
+          last_run:
+            type:
+            - string
+            - "null"
+            description: The work Run of its latest task.
+          created_at:
+            type: string
+            format: date-time
+          updated_at:
+            type: string
+            format: date-time
+          version:
+            type: integer
+            format: int32
+      examples:
+      - id: sched_01a2aef5c4d27b0e8f3a61c95d7e4006
+        status: active
+        deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        session: sess_01a2aef58c9b71109a1793f5617a8e7c
+        source_run: run_01a2aef58c9c7166abceb8b8b646f8c8
+        source_turn: 1
+        action_call: call_01a2aef58cc5716e92376c275ba6c81f
+        actor: user:dev
+        via: null
+        message: 3
+        thread: null
+        instructions: List the late orders.
+        cron: 0 9 * * *
+        time_zone: Europe/Oslo
+        next_at: "2026-12-26T08:00:00Z"
+        last_run: null
+        created_at: "2026-12-25T20:47:37.627960Z"
+        updated_at: "2026-12-25T20:47:37.627960Z"
+        version: 1
+    ScheduleStatus:
+      type: string
+      enum:
+      - active
+      - completed
+      - canceled
+    ScheduleTiming:
+      type: object
+      required:
+      - time_zone
+      properties:
+        cron:
+          type:
+          - string
+          - "null"
+          description: Null for a schedule that starts once.
+        time_zone:
+          type: string
+        next_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: Null once it is no longer active.
     Session:
       type: object
       required:
@@ -7584,6 +10207,21 @@ components:
           - string
           - "null"
           description: The key that acted for the owner, if one did.
+        parent:
+          type:
+          - string
+          - "null"
+          description: "For a child's or a task's Session: the one that started it."
+        conversation:
+          type:
+          - string
+          - "null"
+          description: "For a child's or a task's Session: the one that a person opened."
+        member:
+          oneOf:
+          - $ref: "#/components/schemas/TeamMember"
+            description: The Team member that works here, if it is not the lead.
+          - type: "null"
         context:
           type: object
           description: Facts that the caller fixed when it opened the Session.
@@ -7638,6 +10276,67 @@ components:
         last_seq: 22
         created_at: "2026-12-25T20:47:37.627912Z"
         updated_at: "2026-12-25T20:47:37.741491Z"
+    SetupPhase:
+      type: string
+      enum:
+      - binding_upgrade
+      - configuration
+    SetupRequest:
+      allOf:
+      - $ref: "#/components/schemas/RequestFields"
+      - type: object
+        required:
+        - skill
+        - actions
+        properties:
+          skill:
+            $ref: "#/components/schemas/SkillRef"
+          actions:
+            type: array
+            items:
+              type: string
+            description: The actions asked for. Empty leaves the choice to whoever saves the binding.
+          binding:
+            type:
+            - string
+            - "null"
+            description: The existing binding of that Skill, which is kept. Null if there was none.
+          binding_version:
+            type:
+            - integer
+            - "null"
+            format: int32
+          phase:
+            $ref: "#/components/schemas/SetupPhase"
+          skill_upgrade:
+            oneOf:
+            - $ref: "#/components/schemas/SkillUpgrade"
+              description: The upgrade that ended the phase `binding_upgrade`.
+            - type: "null"
+      examples:
+      - id: sreq_01a2aef5c4d27b0e8f3a61c95d7e4008
+        status: pending
+        session: sess_01a2aef58c9b71109a1793f5617a8e7c
+        thread: null
+        deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        run: run_01a2aef58c9c7166abceb8b8b646f8c8
+        action_call: call_01a2aef58cc5716e92376c275ba6c81f
+        principal: user:dev
+        reason: To refund the order.
+        resolved_by: null
+        created_at: "2026-12-25T20:47:37.627960Z"
+        updated_at: "2026-12-25T20:47:37.627960Z"
+        version: 1
+        skill:
+          id: payments
+          source: local
+          version: 2
+        actions:
+        - refund
+        binding: payments
+        binding_version: 1
+        phase: binding_upgrade
+        skill_upgrade: null
     Skill:
       type: object
       description: An immutable catalog entry. Being in the catalog grants nothing.
@@ -7934,6 +10633,35 @@ components:
             type: integer
             format: int32
             description: Counts changes to its settings, not syncs.
+    SkillUpgrade:
+      type: object
+      description: An upgrade that was asked for, and by whom.
+      required:
+      - from
+      - to
+      - digest
+      - reviewed
+      - principal
+      - requested_at
+      properties:
+        from:
+          $ref: "#/components/schemas/SkillRef"
+        to:
+          $ref: "#/components/schemas/SkillRef"
+        digest:
+          type: string
+          description: The plan's.
+        reviewed:
+          type: boolean
+        principal:
+          type: string
+        via:
+          type:
+          - string
+          - "null"
+        requested_at:
+          type: string
+          format: date-time
     SkippedFolder:
       type: object
       required:
@@ -8080,6 +10808,165 @@ components:
           type: integer
           format: int32
           minimum: 0
+    Task:
+      allOf:
+      - $ref: "#/components/schemas/TaskSource"
+      - type: object
+        required:
+        - id
+        - deployment
+        - instructions
+        - work_run
+        - work_session
+        - created_at
+        properties:
+          id:
+            type: string
+          deployment:
+            type: string
+          instructions:
+            type: string
+          schedule:
+            type:
+            - string
+            - "null"
+            description: The schedule that started it, if one did.
+          work_run:
+            type: string
+          work_session:
+            type: string
+          created_at:
+            type: string
+            format: date-time
+      description: A row of the ledger. It never changes.
+      examples:
+      - id: task_01a2aef5c4d27b0e8f3a61c95d7e4003
+        deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        session: sess_01a2aef58c9b71109a1793f5617a8e7c
+        source_run: run_01a2aef58c9c7166abceb8b8b646f8c8
+        source_turn: 1
+        action_call: call_01a2aef58cc5716e92376c275ba6c81f
+        actor: user:dev
+        via: null
+        message: 3
+        thread: null
+        instructions: Find out why order 7 is late.
+        schedule: null
+        work_run: run_01a2aef5c4d27b0e8f3a61c95d7e4004
+        work_session: sess_01a2aef5c4d27b0e8f3a61c95d7e4005
+        created_at: "2026-12-25T20:47:37.627960Z"
+    TaskSource:
+      type: object
+      description: Where in a conversation some work was asked for.
+      required:
+      - session
+      - source_run
+      - source_turn
+      - action_call
+      - actor
+      - message
+      properties:
+        session:
+          type: string
+          description: The conversation.
+        source_run:
+          type: string
+        source_turn:
+          type: integer
+          format: int32
+          minimum: 0
+        action_call:
+          type: string
+        actor:
+          type: string
+          description: The principal that the work is done for.
+        via:
+          type:
+          - string
+          - "null"
+          description: The key that acted for them, if one did.
+        message:
+          type: integer
+          format: int64
+          description: The `seq` of the message that the source Run was answering.
+        thread:
+          type:
+          - string
+          - "null"
+    Team:
+      type: object
+      required:
+      - id
+      - name
+      - description
+      - instructions
+      - lead
+      - members
+      - created_at
+      - updated_at
+      - version
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        description:
+          type: string
+        instructions:
+          type: string
+          description: Given to every member, after its own.
+        lead:
+          type: string
+          description: The id of the member that answers and delegates.
+        members:
+          type: array
+          items:
+            $ref: "#/components/schemas/TeamMember"
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
+      examples:
+      - id: team_01a2aef5c4d27b0e8f3a61c95d7e4001
+        name: desk
+        description: ""
+        instructions: Answer within the hour.
+        lead: agent_01a2aef420957310947a0115a3c941de
+        members:
+        - agent: agent_01a2aef420957310947a0115a3c941de
+          agent_version: 1
+          name: support
+          role: Answers customers
+        - agent: agent_01a2aef5c4d27b0e8f3a61c95d7e4002
+          agent_version: 1
+          name: clerk
+          role: Makes refunds
+        created_at: "2026-12-25T20:47:37.627960Z"
+        updated_at: "2026-12-25T20:47:37.627960Z"
+        version: 1
+    TeamMember:
+      type: object
+      required:
+      - agent
+      - agent_version
+      - name
+      - role
+      properties:
+        agent:
+          type: string
+        agent_version:
+          type: integer
+          format: int32
+        name:
+          type: string
+          description: The Agent's name at that version, by which the lead delegates to it.
+        role:
+          type: string
     TrialReport:
       allOf:
       - $ref: "#/components/schemas/Tally"
@@ -8138,6 +11025,118 @@ components:
           format: int32
           description: Grades that could not be read.
           minimum: 0
+    UpgradeFinding:
+      type: object
+      required:
+      - kind
+      - message
+      - before
+      - after
+      - needs_review
+      properties:
+        kind:
+          $ref: "#/components/schemas/UpgradeFindingKind"
+        action:
+          type:
+          - string
+          - "null"
+          description: Null for the Skill as a whole.
+        message:
+          type: string
+        before: {}
+        after: {}
+        needs_review:
+          type: boolean
+          description: False for actions that the binding does not grant.
+    UpgradeFindingKind:
+      type: string
+      enum:
+      - action_added
+      - action_removed
+      - schema_changed
+      - effect_changed
+      - host_changed
+      - credentials_changed
+      - instructions_changed
+      - request_changed
+      - safeguards_changed
+      - configuration_needed
+      - downgrade
+    UpgradePlan:
+      type: object
+      required:
+      - binding
+      - binding_version
+      - from
+      - to
+      - digest
+      - review_required
+      - findings
+      - unfinished_calls
+      properties:
+        binding:
+          type: string
+        binding_version:
+          type: integer
+          format: int32
+        from:
+          $ref: "#/components/schemas/SkillRef"
+        to:
+          $ref: "#/components/schemas/SkillRef"
+        digest:
+          type: string
+          description: Covers the binding's version, both Skills and the findings.
+        review_required:
+          type: boolean
+        findings:
+          type: array
+          items:
+            $ref: "#/components/schemas/UpgradeFinding"
+        unfinished_calls:
+          type: array
+          items:
+            type: string
+          description: Calls accepted on the old version that have yet to end.
+      examples:
+      - binding: payments
+        binding_version: 1
+        from:
+          id: payments
+          source: local
+          version: 1
+        to:
+          id: payments
+          source: local
+          version: 2
+        digest: 0b1f5c0e7d5c4f6f8a3f1f0a6f1e2d3c4b5a69788796a5b4c3d2e1f00f1e2d3c
+        review_required: true
+        findings:
+        - kind: effect_changed
+          action: refund
+          message: "Changed: the effect of `refund`."
+          before: write
+          after: destructive
+          needs_review: true
+        unfinished_calls: []
+    UpgradeTarget:
+      type: object
+      required:
+      - version
+      properties:
+        version:
+          type: integer
+          format: int32
+        id:
+          type:
+          - string
+          - "null"
+          description: If given, it must be the bound Skill's.
+        source:
+          type:
+          - string
+          - "null"
+          description: If given, it must be the bound Skill's.
+      additionalProperties: false
     Usage:
       type: object
       description: >-
@@ -8281,10 +11280,22 @@ components:
           type: array
           items:
             type: string
+          description: "By condition: approvals, credential requests, child Runs, or the waiting calls."
+        until:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: When a timer ends, or the wait for a credential does.
     WakeCondition:
       type: string
+      description: In the order in which a Run shows them.
       enum:
       - approval
+      - credential_request
+      - children
+      - binding_upgrade
+      - timer
     Zip:
       type: string
       format: binary

@@ -272,7 +272,8 @@ CREATE FUNCTION refuse_ledger_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     RAISE check_violation USING MESSAGE = 'the task ledger is immutable';
 END $$;
-CREATE TRIGGER ledger_is_immutable BEFORE UPDATE ON tasks FOR EACH ROW EXECUTE FUNCTION refuse_ledger_change();
+CREATE TRIGGER ledger_is_immutable BEFORE UPDATE OR DELETE ON tasks
+    FOR EACH ROW EXECUTE FUNCTION refuse_ledger_change();
 
 CREATE TABLE schedules (
     tenant_id     text COLLATE "C" NOT NULL,

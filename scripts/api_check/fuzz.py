@@ -19,19 +19,59 @@ DRAFT = {
     "task": "Refund order 8",
     "rubric": "The order is refunded.",
 }
+# One Turn's calls, which leave a task, a schedule and a card of each kind.
+WORK: dict[str, Json] = {
+    "skills__discover": {},
+    "skills__request_setup": {
+        "skill_id": "payments",
+        "source": "local",
+        "reason": "To refund.",
+    },
+    "skills__request_credential": {"kind": "payment_card", "reason": "To pay."},
+    "work__schedule": {"instructions": "Remind me.", "in_seconds": 86400},
+    "work__start_task": {"instructions": "Look into it."},
+}
 
 
 class AuthoringShop(shop.Shop):
-    """Also answers as the author of a Skill, so that proposals get past `authoring`."""
+    """Also answers as the author of a Skill, and as an Agent that makes the calls in `WORK`."""
 
     def do_POST(self) -> None:
-        if self.path != "/author/chat/completions":
+        scripts = {"/author": {"submit_skill": DRAFT}, "/work": WORK}
+        script = scripts.get(self.path.removesuffix("/chat/completions"))
+        if script is None:
             return super().do_POST()
         self.rfile.read(int(self.headers["content-length"]))
-        function = {"name": "submit_skill", "arguments": json.dumps(DRAFT)}
-        call = {"id": "draft", "type": "function", "function": function}
-        message = {"role": "assistant", "content": None, "tool_calls": [call]}
+        calls = [
+            {
+                "id": name,
+                "type": "function",
+                "function": {"name": name, "arguments": json.dumps(given)},
+            }
+            for name, given in script.items()
+        ]
+        message = {"role": "assistant", "content": None, "tool_calls": calls}
         self.answer(200, {"choices": [{"message": message}]})
+
+
+def seed_work(api: Api, shop_url: str) -> None:
+    model = {"provider": "openai_chat", "model": "w", "base_url": f"{shop_url}/work"}
+    api.send("PUT", "/model-routing-profiles/work", {"models": [model]})
+    profile = {"model_routing_profile_key": "work"}
+    api.send("POST", "/agents", {"name": "lead", "instructions": "Work."} | profile)
+    members = [{"agent": "lead", "role": "Leads"}]
+    api.send("POST", "/teams", {"name": "crew", "lead": "lead", "members": members})
+    api.send("POST", "/deployments", {"name": "crew", "team": "crew"})
+    for name in ("skills", "work"):
+        skill = {"id": name, "source": "builtin", "version": 1}
+        actions = [tool.split("__")[1] for tool in WORK if tool.startswith(name)]
+        api.send(
+            "PUT",
+            f"/deployments/crew/bindings/{name}",
+            {"skill": skill, "actions": actions},
+        )
+    api.send("POST", "/runs?wait=60", {"deployment": "crew", "input": "Work."})
+    api.send("POST", "/agent-drafts?wait=60", {"prompt": "Refund orders."} | profile)
 
 
 def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
@@ -60,11 +100,21 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
     api.send("PUT", "/credentials/spare", credential)
     api.send("PUT", "/model-routing-profiles/spare", {"models": [author]})
 
+    seed_work(api, shop_url)
+
     def ids(path: str) -> list[str]:
         return [record["id"] for record in api.send("GET", path)["data"]]
 
     listed = ("runs", "sessions", "action-approvals", "action-calls", "skill-proposals")
-    return {kind: ids(f"/{kind}") for kind in listed} | {
+    work = (
+        "teams",
+        "tasks",
+        "schedules",
+        "credential-requests",
+        "setup-requests",
+        "agent-drafts",
+    )
+    return {kind: ids(f"/{kind}") for kind in listed + work} | {
         "keys": ids("/keys?principal=user:spare") + ids("/keys?principal=user:team"),
         "own-key": ids("/keys?principal=user:check"),
         "skills": ["payments"],

@@ -20,6 +20,7 @@ REFERENCES = {
     "model_routing_profile_key": "model-routing-profiles",
     "session": "sessions",
     "skill_source": "skill-sources",
+    "team": "teams",
 }
 chance = random.Random(1)
 

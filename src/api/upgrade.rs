@@ -44,7 +44,7 @@ async fn plan_binding_upgrade(
     Body(new): Body<NewUpgradePlan>,
 ) -> Result<Json<UpgradePlan>> {
     let (_, binding) = binding::get(&api.services.database, &caller, &id, &name).await?;
-    upgrade::plan(&api.services.database, &caller.tenant, &binding, &new.to).await.map(Json)
+    upgrade::plan(&api.services, &api.services.database, &caller.tenant, &binding, &new.to).await.map(Json)
 }
 
 /// Upgrade a binding

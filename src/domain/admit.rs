@@ -183,6 +183,8 @@ impl Door<'_> {
         for (at, earlier) in in_run() {
             let stands = at >= unblocked || earlier.code() == Some(FailureCode::OutcomeUnknown);
             match (&earlier.error, earlier.status) {
+                // The next attempt goes with another token.
+                (Some(error), _) if error.code == FailureCode::TokenRefused => {}
                 (Some(error), CallStatus::Failed) if stands && earlier.is_same_request(call) => {
                     return Err(FailureCode::RepeatedFailure.because(format!(
                         "The same request already failed in this Run, so it was not sent again. It failed with: {}",

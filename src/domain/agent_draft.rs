@@ -16,6 +16,7 @@ use super::policy::Policy;
 use super::prompt::{GUIDANCE, Prompt};
 use super::route::Route;
 use super::usage::Usage;
+use super::work::WORK;
 use super::{DateTime, json, limits};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -214,6 +215,14 @@ impl Form {
                 "`bindings` has `{}` twice.",
                 choice.id
             );
+        }
+        let delegates = |binding: &SaveBinding| {
+            binding.skill.is_built_in(WORK) && binding.actions.iter().any(|action| action == "delegate")
+        };
+        if design.agents.len() > 1 && !design.bindings.values().any(delegates) {
+            design
+                .missing
+                .push("A binding that grants `delegate` of the built-in Skill `work`, for the lead.".into());
         }
         Ok(design)
     }

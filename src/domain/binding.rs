@@ -12,7 +12,7 @@ use super::expression::Expression;
 use super::names::{check_count, check_name, listed};
 use super::skill::{Skill, SkillRef};
 use super::upgrade::SkillUpgrade;
-use super::{DateTime, json, limits};
+use super::{DateTime, card, discovery, json, limits};
 
 /// The binding under which the built-in `context` Skill is offered.
 pub const CONTEXT_BINDING: &str = "countersign";
@@ -189,6 +189,9 @@ impl Binding {
             check_base_url("base_url", base_url)?;
         }
         json::check_object("config", &self.config, limits::CONTEXT_BYTES)?;
+        if self.skill.is_built_in(card::SKILLS) {
+            discovery::check_config(&self.config)?;
+        }
         for name in self.compile_fixed_arguments()?.keys() {
             require!(
                 self.actions.iter().any(|action| skill.actions[action].takes(name)),

@@ -125,6 +125,14 @@ impl CredentialRequest {
         }
     }
 
+    /// The user's message that starts a new reply, if the Run that asked has ended.
+    pub fn answer(&self) -> String {
+        match self.head.status {
+            CardStatus::Completed => format!("I have saved the {}. Please carry on.", self.subject()),
+            _ => format!("I would rather not give the {}.", self.subject()),
+        }
+    }
+
     /// What the model is told once the request is resolved.
     pub fn guidance(&self) -> String {
         match self.head.status {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::error::{Result, require};
 use super::manifest::Effect;
 use super::skill::{Skill, SkillRef};
 use super::{json, limits};
@@ -68,6 +69,15 @@ pub fn ranked(listings: Vec<Listing>, query: &str) -> Vec<(Listing, bool)> {
         listings.into_iter().map(|listing| (listing.relevance(&wanted), listing)).collect();
     scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
     scored.into_iter().map(|(score, listing)| (listing, score > 0 || wanted.is_empty())).collect()
+}
+
+/// A list of the wrong shape would silently offer nothing.
+pub fn check_config(config: &Value) -> Result<()> {
+    for field in ["sources", "skills"] {
+        let is_list = config[field].as_array().is_some_and(|names| names.iter().all(Value::is_string));
+        require!(is_list || config[field].is_null(), "`config.{field}` must be a list of names.");
+    }
+    Ok(())
 }
 
 /// Whether the `config` of a binding of `skills` lets it offer this entry. Names are compared whole.

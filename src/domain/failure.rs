@@ -30,6 +30,7 @@ pub enum FailureCode {
     ConnectionFailed,
     AddressRefused,
     CredentialUnavailable,
+    TokenRefused,
     InvalidOutput,
     NotFound,
     NotPossible,

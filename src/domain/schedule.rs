@@ -63,7 +63,7 @@ impl When {
             (Some(seconds), None, None) => now + chrono::Duration::seconds(seconds.into()),
             (None, Some(at), None) => moment(at, zone)?,
             (None, None, Some(cron)) => next_match(cron, zone, now)?,
-            _ => return Err("Say when in exactly one way.".into()),
+            _ => return Err("Say when in exactly one way: `seconds` or `until` to wait, and `in_seconds`, `at` or `cron` to schedule.".into()),
         };
         if next <= now || (self.cron.is_none() && (next - now).num_days() >= limits::TIMER_DAYS) {
             let now = json::word(&now.trunc_subsecs(0));

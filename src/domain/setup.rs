@@ -15,6 +15,7 @@ use super::policy::CompiledPolicy;
 use super::prompt::Prompt;
 use super::skill::{CompiledAction, Skill};
 use super::team::{Member, Team};
+use super::work::WORK;
 
 pub const LOAD_SKILL: &str = "load_skill";
 pub const READ_RESULT: &str = "read_result";
@@ -83,6 +84,11 @@ impl Grant {
     }
 }
 
+/// Whether any of them grants this action of the built-in Skill `work`.
+pub fn grants_work(grants: &BTreeMap<String, Grant>, action: &str) -> bool {
+    grants.values().any(|grant| grant.binding.skill.is_built_in(WORK) && grant.actions.contains_key(action))
+}
+
 impl Setup {
     /// `skills` holds each bound Skill; `context` is the built-in one that every Agent reads with.
     /// For a Team's `member`, the revision's Agent is that member's.
@@ -105,7 +111,8 @@ impl Setup {
         let actions = useful.iter().filter(|(_, useful)| *useful).map(|(name, _)| (*name).into());
         let binding = Binding::implied(CONTEXT_BINDING, &revision.deployment.id, &context, actions.collect());
         let context = Grant::new(binding, context)?;
-        let briefing = revision.team.as_ref().map(|team| team.briefing(member));
+        let briefing =
+            revision.team.as_ref().map(|team| team.briefing(member, grants_work(&grants, "delegate")));
         let prompt = Prompt::new(&revision.agent, briefing, &grants, &context);
         grants.insert(CONTEXT_BINDING.into(), context);
         Ok(Self {

@@ -118,12 +118,15 @@ impl Team {
     }
 
     /// The Team's part of a system prompt: the lead's, unless a `member` is given.
-    pub fn briefing(&self, member: Option<&Member>) -> String {
+    pub fn briefing(&self, member: Option<&Member>, may_delegate: bool) -> String {
         let place = match member {
             Some(member) => format!(
                 "The lead has handed you a task. Your reply goes to the lead. Your role: {}",
                 member.role
             ),
+            None if !may_delegate => {
+                "You lead this Team and answer the user. You cannot delegate here.".into()
+            }
             None => {
                 let roster: String =
                     self.delegates().map(|member| format!("\n- {}: {}", member.name, member.role)).collect();

@@ -35,6 +35,9 @@ pub fn describe(
                 _ if error.code.is_rejected_proposal() => {
                     json!({"rejected_proposal": attempt, "guidance": format!("Nothing was sent. {CORRECT_OR_EXPLAIN}")})
                 }
+                _ if !call.children.is_empty() => {
+                    json!({"status": call.status, "error": error, "children": call.children})
+                }
                 _ => json!({"status": call.status, "error": error, "guidance": after_refusal(error.code)}),
             }
         }

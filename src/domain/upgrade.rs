@@ -160,7 +160,14 @@ fn note(kind: FindingKind, action: Option<&String>, message: String, needs_revie
 }
 
 impl UpgradePlan {
-    pub fn new(binding: &Binding, from: &Skill, to: &Skill, unfinished_calls: Vec<String>) -> Self {
+    /// `gap` is why the binding, moved as it is, could not be saved.
+    pub fn new(
+        binding: &Binding,
+        from: &Skill,
+        to: &Skill,
+        gap: Option<String>,
+        unfinished_calls: Vec<String>,
+    ) -> Self {
         let mut findings = differences(skill_aspects(from), skill_aspects(to), None, true);
         for name in from.actions.keys().chain(to.actions.keys()).collect::<BTreeSet<_>>() {
             let (action, granted) = (Some(name), binding.actions.contains(name));
@@ -179,9 +186,7 @@ impl UpgradePlan {
                 )],
             });
         }
-        if let Err(gap) = binding.moved_to(to).check(to) {
-            findings.push(note(FindingKind::ConfigurationNeeded, None, gap.message, true));
-        }
+        findings.extend(gap.map(|gap| note(FindingKind::ConfigurationNeeded, None, gap, true)));
         if to.version < from.version {
             findings.push(note(FindingKind::Downgrade, None, "This is an earlier version.".into(), true));
         }

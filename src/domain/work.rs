@@ -30,6 +30,8 @@ pub enum Intent {
     CancelSchedule(String),
     RequestCredential(CredentialAsk),
     RequestSetup(SetupAsk),
+    /// The same card is already open.
+    AwaitSetup,
 }
 
 /// What started a Run.

@@ -62,7 +62,7 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
         owner: state.record.vault_owner(call).filter(|_| used == Some(PERSONAL_LOGIN)),
     };
     let url = Url::parse(&request.url).map_err(|error| Error::internal(error.to_string()))?;
-    let mut may_repeat = !call.changes_the_world();
+    let mut may_repeat = true;
     loop {
         let opened = keyring::open(services, &state.tenant, &wanted).await?;
         if let Some(name) = opened.lacks_grant() {
@@ -81,8 +81,13 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
 
         // A token that was turned away is replaced. Only a read is then sent again.
         let Some(refused) = opened.oauth.filter(|_| opened.keyring.was_refused()) else { return Ok(outcome) };
-        if oauth::expire(services, &state.tenant, &refused).await.is_err() || !std::mem::take(&mut may_repeat)
-        {
+        if oauth::expire(services, &state.tenant, &refused).await.is_err() {
+            return Ok(outcome);
+        }
+        if call.changes_the_world() {
+            return Ok(Outcome::Failed(FailureCode::TokenRefused.because("The service answered 401 to the OAuth token, which will be replaced. You may propose the same call again.")));
+        }
+        if !std::mem::take(&mut may_repeat) {
             return Ok(outcome);
         }
     }

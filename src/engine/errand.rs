@@ -42,11 +42,7 @@ pub async fn run(shift: &Shift, losses: i32) -> Result<()> {
         }
         Errand::Fire(id) => {
             let conversation = schedule::record_of(database, tenant, id).await?.source.session;
-            let fire = |state: &mut SessionState| match state.surroundings.tenant_disabled {
-                true => Some(state.now + limits::PAUSE_RECHECK),
-                false => state.fire(id),
-            };
-            deliver(shift, &errand, &conversation, fire).await
+            deliver(shift, &errand, &conversation, |state| state.fire(id)).await
         }
     }
 }

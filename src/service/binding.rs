@@ -68,19 +68,24 @@ pub(super) async fn put(
         version: version - 1,
     };
     saved.record(ChangeKind::Saved, &caller.principal, None, now);
-    saved.check(&skill)?;
-    for (slot, name) in saved.credentials.iter().filter(|(_, name)| *name != PERSONAL_LOGIN) {
-        credential::check_usable(
-            services,
-            sql,
-            tenant,
-            &format!("credentials.{slot}"),
-            name,
-            &origins(&saved, &skill, slot),
-        )
-        .await?;
-    }
+    check(services, sql, tenant, &saved, &skill).await?;
     store(sql, tenant, deployment, saved).await
+}
+
+/// Whether the binding would work with this Skill, and with the vault as it stands.
+pub(super) async fn check(
+    services: &Services,
+    sql: &impl Sql,
+    tenant: &str,
+    binding: &Binding,
+    skill: &Skill,
+) -> Result<()> {
+    binding.check(skill)?;
+    for (slot, name) in binding.credentials.iter().filter(|(_, name)| *name != PERSONAL_LOGIN) {
+        let (field, origins) = (format!("credentials.{slot}"), origins(binding, skill, slot));
+        credential::check_usable(services, sql, tenant, &field, name, &origins).await?;
+    }
+    Ok(())
 }
 
 fn check_replaceable(current: &Binding, save: &SaveBinding) -> Result<()> {

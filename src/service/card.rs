@@ -32,7 +32,7 @@ pub async fn resolve(
         None => store::credential::owned_by(database, tenant, &head.principal).await?,
     };
     let saved: Vec<_> = saved.into_iter().map(|sealed| sealed.credential).collect();
-    let resolving = |state: &mut SessionState| {
+    let resolving = |state: &mut SessionState, may_reply: bool| {
         check_open(command, state, head, resolve.expected_version)?;
         if !resolve.dismiss {
             request.check_met_by(&saved, state.now)?;
@@ -43,18 +43,23 @@ pub async fn resolve(
         if state.resume_with(&closed) {
             return Ok(Ok(head.run.clone()));
         }
-        if state.session().id != head.session {
-            return Err(Error::not_found("The task no longer waits."));
+        if !may_reply {
+            return Err(Error::not_found("The Run no longer waits."));
         }
-        let input = closed.guidance();
-        state.reply_to(Card::Credential(closed), &input).map(Ok)
+        state.note(closed.guidance());
+        let input = closed.answer();
+        state.reply_to(&command.caller, Card::Credential(closed), &input).map(Ok)
     };
-    let change =
-        |locator| Change { services, command, target: Target::Existing(locator), spends_tokens: false };
+    let change = |session, spends_tokens| Change {
+        services,
+        command,
+        target: Target::Existing(Locator::Session(session)),
+        spends_tokens,
+    };
     let asked_in = run::record_of(database, tenant, &head.run).await?.run.session;
-    let made = match change(Locator::Session(&asked_in)).make(slot, resolving).await {
+    let made = match change(&asked_in, false).make(slot, |state| resolving(state, false)).await {
         Err(error) if error.kind == ErrorKind::NotFound => {
-            change(Locator::Session(&head.session)).make(None, resolving).await
+            change(&head.session, true).make(None, |state| resolving(state, true)).await
         }
         made => made,
     };
@@ -79,7 +84,7 @@ pub async fn complete(
             candidates.push((binding, credentials));
         }
     }
-    close(services, command, &request, echo.expected_version, |state, mut closed| {
+    close(services, command, &request, echo.expected_version, echo.carry_on, |state, mut closed| {
         request.check_echo(&echo)?;
         let checked = candidates.iter().map(|(binding, credentials)| {
             request.check_met_by(binding, credentials, state.now).map(|()| &binding.name)
@@ -94,7 +99,7 @@ pub async fn complete(
         closed.head.close(CardStatus::Completed, &command.caller.principal, state.now);
         let news = format!("The Skill `{}` is now set up.", request.skill.id);
         if echo.carry_on {
-            state.reply_to(Card::Setup(closed), &format!("{news} Please carry on."))?;
+            state.reply_to(&command.caller, Card::Setup(closed), &format!("{news} Please carry on."))?;
         } else {
             state.note_card(Card::Setup(closed), news);
         }
@@ -110,7 +115,7 @@ pub async fn dismiss(
     expected: Option<i32>,
 ) -> Result<Done<SetupRequest>> {
     let request: SetupRequest = card::get(&services.database, &command.caller, id).await?;
-    close(services, command, &request, expected, |state, mut closed| {
+    close(services, command, &request, expected, false, |state, mut closed| {
         closed.head.close(CardStatus::Dismissed, &command.caller.principal, state.now);
         state.note_card(Card::Setup(closed), format!("The user declined to set up `{}`.", request.skill.id));
         Ok(())
@@ -123,6 +128,7 @@ async fn close(
     command: &Command,
     request: &SetupRequest,
     expected: Option<i32>,
+    spends_tokens: bool,
     apply: impl Fn(&mut SessionState, SetupRequest) -> Result<()>,
 ) -> Result<Done<SetupRequest>> {
     let head = &request.head;
@@ -130,7 +136,7 @@ async fn close(
         services,
         command,
         target: Target::Existing(Locator::Session(&head.session)),
-        spends_tokens: false,
+        spends_tokens,
     };
     let closing = |state: &mut SessionState| {
         check_open(command, state, head, expected)?;

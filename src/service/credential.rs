@@ -45,13 +45,13 @@ fn check_admin(caller: &Caller) -> Result<()> {
     ))
 }
 
-/// The caller's own login or card, or else the tenant's credential.
+/// The caller's own login or card, or the tenant's credential. Where both have the name, an admin
+/// gets the tenant's, so that a leaked secret is never hidden from them.
 pub async fn get(services: &Services, sql: &impl Sql, caller: &Caller, name: &str) -> Result<Credential> {
-    let found = match credential::find(sql, &caller.tenant, &caller.principal, name).await? {
-        Some(own) => Some(own.credential),
-        None if reaches_shared(caller, Role::Viewer) => find(services, sql, &caller.tenant, name).await?,
-        None => None,
-    };
+    let own = credential::find(sql, &caller.tenant, &caller.principal, name).await?.map(|own| own.credential);
+    let shared =
+        find(services, sql, &caller.tenant, name).await?.filter(|_| reaches_shared(caller, Role::Viewer));
+    let found = if reaches_shared(caller, Role::Admin) { shared.or(own) } else { own.or(shared) };
     found.ok_or_else(|| Error::missing("credential", name))
 }
 
@@ -66,7 +66,8 @@ pub async fn list(services: &Services, caller: &Caller, paging: &Paging) -> Resu
         .references(tenant)
         .filter(|reference| sees_shared && Some(&reference.name) > after.as_ref());
     let mut data: Vec<_> = declared.map(|reference| reference.credential()).chain(stored.data).collect();
-    data.sort_by(|a, b| a.name.cmp(&b.name));
+    let is_admin = reaches_shared(caller, Role::Admin);
+    data.sort_by_cached_key(|credential| (credential.name.clone(), credential.owner.is_some() == is_admin));
     data.dedup_by(|a, b| a.name == b.name);
     let more = stored.next_cursor.is_some() || data.len() > paging.size();
     data.truncate(paging.size());
@@ -131,6 +132,15 @@ pub async fn save(
         let current = credential::find(sql, tenant, owner.as_deref().unwrap_or(SHARED), name).await?;
         let version =
             next_version(current.as_ref().map(|sealed| sealed.credential.version), save.expected_version)?;
+        if current.is_none()
+            && reaches_shared(&command.caller, Role::Admin)
+            && let Ok(other) = get(services, sql, &command.caller, name).await
+        {
+            return Err(Error::state_conflict(format!(
+                "`{name}` is taken by a credential of kind `{}`. Choose another name.",
+                json::word(&other.kind)
+            )));
+        }
         if let Some(owner) = owner.as_ref().filter(|_| current.is_none()) {
             check_count(
                 "your logins and cards",
@@ -154,6 +164,7 @@ pub async fn save(
         let same_use = |Sealed { credential: old, .. }: &Sealed| {
             (&old.origins, old.kind, &old.oauth) == (&credential.origins, kind, &credential.oauth)
         };
+        let has_client_secret = current.as_ref().is_some_and(|sealed| matches!(services.vault.open(tenant, sealed), Ok(Secret::Oauth(old)) if old.client_secret.is_some()));
         let ciphertext = match (&save.secret, current.filter(same_use)) {
             (Some(secret), _) => services.vault.seal(tenant, &credential, secret)?,
             (None, Some(unchanged)) => {
@@ -162,10 +173,12 @@ pub async fn save(
                 unchanged.ciphertext
             }
             // A public client has no secret.
-            (None, None) if is_oauth => services.vault.seal(tenant, &credential, &json::empty_object())?,
+            (None, None) if is_oauth && !has_client_secret => {
+                services.vault.seal(tenant, &credential, &json::empty_object())?
+            }
             (None, None) => {
                 return Err(Error::malformed(
-                    "`secret` is required to create a credential, or to change its `origins` or `kind`.",
+                    "`secret` is required to create a credential, or to change its `origins`, `kind` or `oauth`.",
                 ));
             }
         };

@@ -63,19 +63,19 @@ pub async fn authorize(
 
 /// Trades the code for a grant, and returns the credential's name. Any failure leaves the old grant as it was.
 pub async fn complete(services: &Services, state: &str, code: &str) -> Result<String> {
-    const AGAIN: &str = "Start again with POST /v1/credentials/{name}/authorize.";
     let pending: Pending = services
         .vault
         .open_link(STATE, state)
-        .ok_or_else(|| Error::malformed(format!("`state` is not one of ours. {AGAIN}")))?;
+        .ok_or_else(|| Error::malformed("`state` is not one of ours. Ask for a new link."))?;
     let (tenant, name) = (&pending.tenant, &pending.credential);
+    let again = format!("Start again with POST /v1/credentials/{name}/authorize.");
     let used = || {
         Error::state_conflict(format!(
-            "This link was already used, or the credential has changed since. {AGAIN}"
+            "This link was already used, or the credential has changed since. {again}"
         ))
     };
     let (seen, client) = get(&services.database, tenant, name).await?;
-    require!(seen.read_at < pending.expires_at, "This link has expired. {AGAIN}");
+    require!(seen.read_at < pending.expires_at, "This link has expired. {again}");
     let old = secret(services, tenant, &seen)
         .filter(|_| seen.credential.version == pending.version)
         .ok_or_else(used)?;
@@ -88,7 +88,7 @@ pub async fn complete(services: &Services, state: &str, code: &str) -> Result<St
     ];
     let tokens = request_tokens(&services.http, &client, &old, &grant).await;
     let tokens =
-        tokens.map_err(|error| Error::state_conflict(format!("Nothing was authorized: {error}. {AGAIN}")))?;
+        tokens.map_err(|error| Error::state_conflict(format!("Nothing was authorized: {error}. {again}")))?;
 
     let sql = services.database.begin().await?;
     let now = sql.lock(tenant, NOUN).await?;

@@ -1,13 +1,13 @@
 //! Planning and applying a binding's upgrade, at once or after a drain.
 
 use super::Services;
-use super::binding::{end_drain, get, store};
+use super::binding::{check, end_drain, get, store};
 use super::command::{Command, Done};
 use super::deployment::NOUN;
 use crate::domain::access::Caller;
 use crate::domain::binding::{Binding, ChangeKind};
 use crate::domain::deployment::Deployment;
-use crate::domain::error::{Error, Result, check_version, require};
+use crate::domain::error::{Error, ErrorKind, Result, check_version, require};
 use crate::domain::skill::SkillRef;
 use crate::domain::upgrade::{NewUpgrade, SkillUpgrade, Target, UpgradePlan};
 use crate::domain::work::Errand;
@@ -22,7 +22,13 @@ async fn accepted_calls(sql: &impl Sql, tenant: &str, binding: &Binding) -> Resu
     Ok(unfinished.into_iter().filter(|call| call.skill.is_some()).map(|call| call.id).collect())
 }
 
-pub async fn plan(sql: &impl Sql, tenant: &str, binding: &Binding, to: &Target) -> Result<UpgradePlan> {
+pub async fn plan(
+    services: &Services,
+    sql: &impl Sql,
+    tenant: &str,
+    binding: &Binding,
+    to: &Target,
+) -> Result<UpgradePlan> {
     let bound = &binding.skill;
     require!(
         to.id.as_ref().is_none_or(|id| *id == bound.id)
@@ -35,10 +41,15 @@ pub async fn plan(sql: &impl Sql, tenant: &str, binding: &Binding, to: &Target) 
         return Err(Error::state_conflict(format!("The binding is already at version {}.", to.version)));
     }
     let to = skill::get(sql, tenant, &SkillRef { version: to.version, ..bound.clone() }).await?;
+    let gap = match check(services, sql, tenant, &binding.moved_to(&to), &to).await {
+        Err(error) if error.kind != ErrorKind::Malformed => return Err(error),
+        checked => checked.err().map(|gap| gap.message),
+    };
     Ok(UpgradePlan::new(
         binding,
         &skill::get(sql, tenant, bound).await?,
         &to,
+        gap,
         accepted_calls(sql, tenant, binding).await?,
     ))
 }
@@ -55,7 +66,7 @@ pub async fn upgrade(
         let (deployment, mut binding) = get(sql, caller, deployment, name).await?;
         // Waits for the deployment's commits in flight, and holds up new ones.
         let now = sql.lock(tenant, &deployment.id).await?;
-        let plan = plan(sql, tenant, &binding, &request.to).await?;
+        let plan = plan(services, sql, tenant, &binding, &request.to).await?;
         plan.check(&request)?;
         let upgrade = SkillUpgrade {
             from: plan.from,

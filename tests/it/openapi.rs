@@ -2,6 +2,7 @@
 
 use reqwest::Method;
 
+use crate::support::work::*;
 use crate::support::*;
 
 struct Operation {
@@ -73,7 +74,8 @@ async fn operations(api: &Api) -> Vec<Operation> {
 
 /// One record of each kind, by the path segment that comes before its id.
 async fn records(world: &World) -> Value {
-    let run = world.held_refund().await;
+    world.model.script([refund("7", 500)]);
+    let run = world.ask("Refund order 7").await;
     let source = json!({"name": "theirs", "url": format!("{}/skills.git", world.shop.url)});
     let source = world.api.post("/v1/skill-sources", source).await.is(201);
     let draft = json!({"name": "tea", "description": "Brew.", "instructions": "Steep.", "task": "Tea?", "rubric": "Brews."});
@@ -83,7 +85,24 @@ async fn records(world: &World) -> Value {
     world.api.put("/v1/model-routing-profiles/author", json!({"models": models})).await.is(201);
     let proposal = json!({"source_session_ids": [run["session"]], "model_routing_profile_key": "author"});
     let proposal = world.api.post("/v1/skill-proposals?wait=60", proposal).await.is(201);
+    let team = world.deploy_team(allow_all()).await["team"].take();
+    world.bind_built_ins("support-prod").await;
+    let later = Turn::call("work__schedule", json!({"instructions": "Remind", "in_seconds": 3600}));
+    world.model.play([
+        ("Cards", vec![discover(""), request_setup("payments")]),
+        ("Work", vec![later, start_task("Dig"), request_login(&world.shop.url)]),
+    ]);
+    let asking = world.follow_up(&world.ask("Cards").await, "Work").await;
+    world.ended(&world.task_run(&asking).await).await;
+    let agent_draft = json!({"prompt": "Brew.", "model_routing_profile_key": "author"});
+    let agent_draft = world.api.post("/v1/agent-drafts", agent_draft).await.is(201);
     json!({
+        "teams": team,
+        "agent-drafts": agent_draft["id"],
+        "tasks": world.first_of("tasks", &asking).await["id"],
+        "schedules": world.first_of("schedules", &asking).await["id"],
+        "credential-requests": world.first_of("credential-requests", &asking).await["id"],
+        "setup-requests": world.first_of("setup-requests", &asking).await["id"],
         "keys": world.api.list("/v1/keys").await[0]["id"],
         "credentials": "payments-key",
         "model-routing-profiles": "default",
@@ -145,7 +164,10 @@ async fn another_tenants_records_are_not_found() {
         if operation.path.contains('{') {
             assert_eq!(operation.send(&stranger, &records).await, 404, "{}", operation.id());
         } else if operation.method == Method::GET {
-            let listed = stranger.get(&operation.path).await.body["data"].to_string();
+            let page = stranger.get(&operation.path).await.body;
+            let own =
+                page["data"].as_array().into_iter().flatten().filter(|item| item["source"] != "builtin");
+            let listed = own.cloned().collect::<Value>().to_string();
             let mut ids = records.as_object().unwrap().iter().filter(|(kind, _)| *kind != "versions");
             assert!(ids.all(|(_, id)| !listed.contains(&id.to_string())), "{}: {listed}", operation.id());
         }
@@ -163,11 +185,28 @@ async fn another_tenants_records_are_not_found() {
 #[tokio::test]
 async fn each_role_reaches_just_the_operations_that_name_it() {
     let world = World::start().await;
-    let (records, operations) = (records(&world).await, operations(&world.api).await);
+    let (records, mut operations) = (records(&world).await, operations(&world.api).await);
+    // A member may save only a credential of their own.
+    let login = json!({"kind": "website_login", "origins": [world.shop.url], "secret": {"username": "ana", "password": "hunter2"}});
+    operations.iter_mut().find(|operation| operation.id() == "save_credential").unwrap().example =
+        Some(login);
     let writes_by_role: [(&str, &[&str]); 3] = [
         ("viewer", &[]),
         ("approver", &["/v1/action-approvals/{id}/decisions"]),
-        ("member", &["/v1/sessions", "/v1/runs", "/v1/runs/{id}/cancel", "/v1/runs/{id}/compensate"]),
+        (
+            "member",
+            &[
+                "/v1/sessions",
+                "/v1/runs",
+                "/v1/runs/{id}/cancel",
+                "/v1/runs/{id}/compensate",
+                "/v1/schedules/{id}/cancel",
+                "/v1/credential-requests/{id}/resolve",
+                "/v1/setup-requests/{id}/complete",
+                "/v1/setup-requests/{id}/dismiss",
+                "/v1/credentials/{name}",
+            ],
+        ),
     ];
     for (role, writes) in writes_by_role {
         let api = world.key("user:ana", role).await;

@@ -163,8 +163,11 @@ impl SessionState {
             ("run_seconds", "seconds", used.seconds, most.seconds),
         ];
         if let Some((field, unit, _, limit)) = spent.into_iter().find(|(_, _, used, limit)| used >= limit) {
+            let progress = &self.runs[run].progress;
+            let shared = progress.share.is_some() || !progress.lent.is_empty();
+            let share = if shared { "its share of " } else { "" };
             return Err(FailureCode::LimitExceeded
-                .because(format!("The Run reached its limit of {limit} {unit} (`limits.{field}`).")));
+                .because(format!("The Run reached its limit of {limit} {unit} ({share}`limits.{field}`).")));
         }
         if let Some(message) = self.history.allowance.spent() {
             return Err(FailureCode::BudgetExceeded.because(message));

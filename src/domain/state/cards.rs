@@ -146,11 +146,16 @@ impl SessionState {
     }
 
     /// Records a resolved card in its conversation, and starts a reply that says so.
-    pub fn reply_to(&mut self, card: Card, input: &str) -> Result<String> {
+    pub fn reply_to(&mut self, resolver: &Caller, card: Card, input: &str) -> Result<String> {
         let head = card.head().clone();
         self.save_card(card);
-        let caller = Caller::on_behalf(&self.tenant, &head.principal, None);
-        self.receive(&caller, &Incoming { input, thread: head.thread, ..Incoming::default() })
+        // An admin may answer for the owner. The owner never gets a Run as whoever else wrote here.
+        let for_owner = head.principal == self.session().owner && resolver.principal != head.principal;
+        let owner = Caller::on_behalf(&self.tenant, &head.principal, None);
+        self.receive(
+            if for_owner { &owner } else { resolver },
+            &Incoming { input, thread: head.thread, ..Incoming::default() },
+        )
     }
 
     /// Records a resolved card in its conversation, for the model to hear of with the next message.

@@ -6,8 +6,8 @@ use super::{Incoming, SessionState};
 use crate::domain::access::Caller;
 use crate::domain::action_call::{ActionCall, CallStatus};
 use crate::domain::event::EventData;
-use crate::domain::failure::FailureCode;
-use crate::domain::names::new_id;
+use crate::domain::failure::{Failure, FailureCode};
+use crate::domain::names::{listed, new_id};
 use crate::domain::run::{RunKind, RunRecord, RunStatus, WakeCondition};
 use crate::domain::session::{NewSession, SessionRecord};
 use crate::domain::team::Member;
@@ -124,11 +124,15 @@ impl SessionState {
         share.ok_or_else(|| "Too little is left of this Run's limits to share with so many children.".into())
     }
 
-    pub(super) fn cancel_children(&mut self, index: usize) {
-        for child in self.calls[index].children.clone().into_iter().filter(|child| !child.status.has_ended())
-        {
-            self.send(Errand::Cancel(child.run));
+    /// For a call that has children, says why it ends: it cannot be called unsent.
+    pub(super) fn cancel_children(&mut self, index: usize) -> Option<Failure> {
+        let children = self.calls[index].children.clone();
+        for child in children.iter().filter(|child| !child.status.has_ended()) {
+            self.send(Errand::Cancel(child.run.clone()));
         }
+        let runs = listed(children.iter().map(|child| &child.run));
+        (!children.is_empty()).then(|| FailureCode::Canceled.because(format!(
+"The Run ended while this call waited for {runs}. They may already have made changes, so check before you repeat their work.")))
     }
 
     /// Called as a Run ends.

@@ -147,8 +147,8 @@ impl SessionState {
             self.close_approval(run, approval, ApprovalStatus::Canceled);
         }
         for index in self.calls_where(run, |call| call.status.is_unsent() || call.waits_for.is_some()) {
-            self.cancel_children(index);
-            self.end_unsent(run, index, CallStatus::Canceled, why.clone());
+            let why = self.cancel_children(index).unwrap_or_else(|| why.clone());
+            self.end_unsent(run, index, CallStatus::Canceled, why);
         }
     }
 

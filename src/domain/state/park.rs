@@ -39,6 +39,14 @@ impl SessionState {
             }
             Intent::RequestCredential(ask) => return self.request_credential(run, index, ask),
             Intent::RequestSetup(ask) => return self.request_setup(run, index, ask),
+            Intent::AwaitSetup => {
+                self.change_run(run).progress.awaits_setup = true;
+                return self.succeed(
+                    run,
+                    index,
+                    card::refused("The same card is already open, and waits for the user."),
+                );
+            }
             Intent::StartTask(instructions) => self.start_task_for(run, index, instructions),
             Intent::Schedule(instructions, timing) => self.schedule(run, index, instructions, timing),
             Intent::CancelSchedule(id) => self.cancel_schedule_for(run, index, &id),

@@ -8,6 +8,7 @@ use crate::domain::event::{EventData, MessageRole};
 use crate::domain::names::new_id;
 use crate::domain::run::Run;
 use crate::domain::schedule::{Schedule, ScheduleStatus, Timing};
+use crate::domain::setup::grants_work;
 use crate::domain::task::{Source, Task};
 use crate::domain::work::{Errand, Origin};
 use crate::domain::{DateTime, json, limits};
@@ -89,11 +90,13 @@ impl SessionState {
                 EventData::MessageCreated { role: MessageRole::Assistant, text, interim: false, thread },
             );
         }
+        let report = work.reply.as_deref().map_or("The user has not been told.".into(), |reply| {
+            format!("The user was shown its report: {}", json::clip(reply, limits::DESCRIPTION_BYTES))
+        });
         self.note(format!(
-            "The task \"{}\" has ended as {}. The user was shown its report: {}",
+            "The task \"{}\" has ended as {}. {report}",
             json::clip(&work.input, limits::SHORT_TEXT_BYTES),
             json::word(&work.status),
-            json::clip(work.reply.as_deref().unwrap_or("(none)"), limits::DESCRIPTION_BYTES)
         ));
     }
 
@@ -104,7 +107,7 @@ impl SessionState {
     }
 
     /// A Run under way must not have its transcript added to, so the next one is told.
-    pub(super) fn note(&mut self, note: String) {
+    pub fn note(&mut self, note: String) {
         let notes = &mut self.record.notes;
         notes.push(note);
         notes.drain(..notes.len().saturating_sub(limits::UNREAD_NOTES));
@@ -181,6 +184,13 @@ impl SessionState {
         let mut schedule = self.active_schedule(id)?.clone();
         if schedule.timing.next_at.is_some_and(|at| at > self.now) {
             return schedule.timing.next_at;
+        }
+        let setup = &self.surroundings.setup;
+        if self.surroundings.tenant_disabled
+            || setup.deployment.paused
+            || !grants_work(&setup.grants, "schedule")
+        {
+            return Some(self.now + limits::PAUSE_RECHECK);
         }
         if !schedule.last_run.as_ref().is_some_and(|run| self.record.open_tasks.contains(run)) {
             let task = self.start_task(

@@ -70,8 +70,7 @@ async fn request(invocation @ Invocation { services, state, call, .. }: &Invocat
     }
     let ask = ask_for_setup(invocation).await?;
     let is_open = setups.iter().any(|open| (&open.skill, &open.actions) == (&ask.skill, &ask.actions));
-    require!(!is_open, "The same card is already open, and waits for the user.");
-    Ok(Intent::RequestSetup(ask))
+    Ok(if is_open { Intent::AwaitSetup } else { Intent::RequestSetup(ask) })
 }
 
 fn ask_for_credential(invocation: &Invocation) -> Result<CredentialAsk> {

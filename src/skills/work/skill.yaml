@@ -7,7 +7,7 @@ actions:
     input_schema:
       type: object
       properties:
-        seconds: {type: integer, minimum: 1}
+        seconds: {type: integer, minimum: 1, maximum: 31536000}
         until: {type: string, description: "A time such as 2027-01-31T09:00."}
         time_zone: {type: string, description: "An IANA name such as Europe/Oslo. The default is UTC."}
       additionalProperties: false
@@ -20,7 +20,7 @@ actions:
       type: object
       properties:
         instructions: {type: string, minLength: 1, maxLength: 16384, description: "All that the task needs. It does not see this conversation."}
-        in_seconds: {type: integer, minimum: 1}
+        in_seconds: {type: integer, minimum: 1, maximum: 31536000}
         at: {type: string, description: "A time such as 2027-01-31T09:00."}
         cron: {type: string, maxLength: 256, description: "Five fields: minute, hour, day of month, month and day of week."}
         time_zone: {type: string, description: "An IANA name such as Europe/Oslo. The default is UTC."}

@@ -8,6 +8,7 @@ pub mod proposals;
 pub mod routing;
 mod server;
 mod shop;
+pub mod work;
 pub mod world;
 
 use std::sync::Arc;
