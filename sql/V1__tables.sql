@@ -58,9 +58,26 @@ CREATE TABLE skills (
     digest    text NOT NULL,
     -- What a search reads, so that it never loads a Skill's files.
     listing   text NOT NULL,
+    -- Uninstalled: out of the catalog, and kept for the Runs that used it.
+    withdrawn boolean NOT NULL DEFAULT false,
     record    text NOT NULL,
     PRIMARY KEY (tenant_id, id, source, version),
     UNIQUE (tenant_id, id, source, digest)
+);
+
+-- What the operator has said of an imported Skill's actions, for the next import to keep.
+CREATE TABLE skill_overrides (
+    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
+    source    text COLLATE "C" NOT NULL,
+    record    text NOT NULL,
+    PRIMARY KEY (tenant_id, source)
+);
+
+CREATE TABLE clawhub_installs (
+    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
+    reference text COLLATE "C" NOT NULL,
+    record    text NOT NULL,
+    PRIMARY KEY (tenant_id, reference)
 );
 
 CREATE TABLE agents (

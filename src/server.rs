@@ -18,6 +18,7 @@ use crate::domain::credential::Reference;
 use crate::domain::error::Result;
 use crate::domain::limits;
 use crate::engine::Worker;
+use crate::outbound::clawhub::Registry;
 use crate::outbound::http::Http;
 use crate::outbound::vault::{MasterKey, Vault};
 use crate::service::Services;
@@ -76,6 +77,8 @@ pub struct Config {
     pub lease: Duration,
     pub authorizer: Authorizer,
     pub network: Network,
+    pub clawhub_registry: String,
+    pub clawhub_mutations: bool,
     pub public_url: Option<String>,
     pub disabled_capabilities: Vec<String>,
 }
@@ -100,6 +103,7 @@ impl Server {
             signals: Signals::new(config.host == Host::Process),
             vault: Vault::new(&config.master_key, config.references),
             http: Http::new(config.network),
+            clawhub: Registry::new(&config.clawhub_registry),
             setups: Setups::new(skills::context::skill()),
             authorizer: config.authorizer,
             lease: config.lease,
@@ -116,6 +120,7 @@ impl Server {
             worker: worker.clone(),
             stopping: stopping.clone(),
             public_url: config.public_url,
+            clawhub_mutations: config.clawhub_mutations,
             disabled_capabilities: config.disabled_capabilities,
         };
         let router =

@@ -35,9 +35,12 @@ pub struct Settings {
     /// Record every decision as made by user:local
     #[arg(long, env = "COUNTERSIGN_STANDALONE_OPERATOR", value_parser = BoolishValueParser::new())]
     standalone_operator: bool,
-    /// Grant authority over ClawHub installs. This release has no ClawHub routes for it to gate
-    #[arg(long, env = "COUNTERSIGN_CLAWHUB_MUTATIONS", value_parser = BoolishValueParser::new(), hide = true)]
+    /// Let admins install, update, pin and uninstall Skills from ClawHub
+    #[arg(long, env = "COUNTERSIGN_CLAWHUB_MUTATIONS", value_parser = BoolishValueParser::new())]
     clawhub_mutations: bool,
+    /// The ClawHub registry to read from
+    #[arg(long, env = "CLAWHUB_REGISTRY", value_name = "URL")]
+    clawhub_registry: Option<String>,
     /// Let Skills and models be at private, loopback and link-local addresses
     #[arg(long, env = "COUNTERSIGN_ALLOW_PRIVATE_NETWORK", value_parser = BoolishValueParser::new())]
     allow_private_network: bool,
@@ -67,6 +70,13 @@ impl Settings {
         if let Some(url) = &self.public_url {
             check_base_url("--public-url", url)?;
         }
+        let clawhub_registry = self
+            .clawhub_registry
+            .as_deref()
+            .map(str::trim)
+            .filter(|url| !url.is_empty())
+            .unwrap_or("https://clawhub.ai");
+        check_base_url("CLAWHUB_REGISTRY", clawhub_registry)?;
         let authorizer = match (self.approvers, self.standalone_operator) {
             (Some(_), true) => anyhow::bail!("use --approvers or --standalone-operator, not both"),
             (Some(Approvers::Keys), false) => Authorizer::Keys,
@@ -84,6 +94,8 @@ impl Settings {
             master_key,
             references: references.transpose()?.unwrap_or_default(),
             host: Host::Process,
+            clawhub_registry: clawhub_registry.into(),
+            clawhub_mutations: self.clawhub_mutations || self.standalone_operator,
             role: self.role,
             concurrency: self.concurrency.into(),
             lease: Duration::from_secs(self.lease_seconds.into()),

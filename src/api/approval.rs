@@ -7,11 +7,11 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::Api;
 use super::capabilities::{Access, Operation};
 use super::extract::Body;
 use super::wait::Wait;
-use crate::domain::access::Caller;
+use super::{Api, ApiState};
+use crate::domain::access::{Authorizer, Caller};
 use crate::domain::approval::{Approval, NewDecision};
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::page::{Page, Paging};
@@ -26,8 +26,12 @@ pub fn operations() -> Vec<Operation> {
         Operation::new(routes!(get_action_approval), Access::ANY_ROLE),
         Operation::new(routes!(decide_action_approval), Access::APPROVER)
             .errors(&[ErrorKind::StateConflict, ErrorKind::PolicyRefused])
-            .needs_authorizer(),
+            .unless(nobody_may_decide),
     ]
+}
+
+fn nobody_may_decide(api: &ApiState) -> Option<&'static str> {
+    (api.services.authorizer == Authorizer::None).then_some("Approvals can be read but not decided: start the server with `--approvers keys` or `--standalone-operator`.")
 }
 
 /// List approvals

@@ -12,9 +12,10 @@ use utoipa_axum::router::UtoipaMethodRouter;
 use utoipa_axum::routes;
 
 use super::*;
-use crate::domain::access::{Authorizer, Caller, Role};
+use crate::domain::access::{Caller, Role};
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::json::word;
+use crate::domain::limits;
 use crate::domain::names::listed;
 use crate::domain::proposal::JOURNEY;
 use crate::store::proposal::proven_release;
@@ -33,6 +34,8 @@ pub const CAPABILITIES: &[Capability] = &[
     Capability::beta("action-calls", action_call::operations),
     Capability::beta("sessions", session::operations),
     Capability::beta("skills", skill::operations),
+    Capability::beta("skill-imports", skill::import_operations),
+    Capability::beta("clawhub", clawhub::operations),
     Capability::beta("skill-sources", skill_source::operations),
     Capability {
         id: "skill-proposals",
@@ -72,10 +75,8 @@ impl Capability {
     pub fn withheld(&self, operation: &Operation, api: &ApiState) -> Option<String> {
         if api.disabled_capabilities.iter().any(|id| id == self.id) {
             Some(format!("The operator has turned `{}` off with --disable.", self.id))
-        } else if operation.needs_authorizer && api.services.authorizer == Authorizer::None {
-            Some("Approvals can be read but not decided: start the server with `--approvers keys` or `--standalone-operator`.".into())
         } else {
-            None
+            operation.obstacle.and_then(|obstacle| obstacle(api)).map(Into::into)
         }
     }
 }
@@ -129,7 +130,9 @@ pub struct Operation {
     pub access: Access,
     /// Errors beyond those that any operation of its shape can give.
     pub errors: &'static [ErrorKind],
-    needs_authorizer: bool,
+    pub most_body_bytes: usize,
+    /// Says what the installation lacks for it, if anything.
+    obstacle: Option<fn(&ApiState) -> Option<&'static str>>,
 }
 
 impl Operation {
@@ -140,15 +143,29 @@ impl Operation {
         };
         let (path, item) = first(json!(paths));
         let (method, documented) = first(item);
-        Self { path, method, documented, schemas, handler, access, errors: &[], needs_authorizer: false }
+        Self {
+            path,
+            method,
+            documented,
+            schemas,
+            handler,
+            access,
+            errors: &[],
+            most_body_bytes: limits::REQUEST_BYTES,
+            obstacle: None,
+        }
     }
 
     pub fn errors(self, errors: &'static [ErrorKind]) -> Self {
         Self { errors, ..self }
     }
 
-    pub fn needs_authorizer(self) -> Self {
-        Self { needs_authorizer: true, ..self }
+    pub fn unless(self, obstacle: fn(&ApiState) -> Option<&'static str>) -> Self {
+        Self { obstacle: Some(obstacle), ..self }
+    }
+
+    pub fn takes_bytes(self, most_body_bytes: usize) -> Self {
+        Self { most_body_bytes, ..self }
     }
 
     pub fn query_parameters(&self) -> Vec<String> {

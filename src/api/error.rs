@@ -21,6 +21,10 @@ pub struct ErrorResponse {
 struct ErrorDetail {
     /// Stable. Branch on this, not on the message.
     r#type: String,
+    /// For ClawHub failures: the part of `type` after `clawhub.`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    code: Option<String>,
     /// Names the cause and the remedy.
     message: String,
     /// A link to this server's reference for the type.
@@ -30,7 +34,14 @@ struct ErrorDetail {
 impl ErrorResponse {
     pub fn new(kind: ErrorKind, message: String, base_url: &str) -> Self {
         let more = format!("{}/docs/errors#{}", base_url, anchor(kind));
-        Self { error: ErrorDetail { r#type: kind.name().into(), message, more } }
+        Self {
+            error: ErrorDetail {
+                r#type: kind.name().into(),
+                code: kind.clawhub_code().map(Into::into),
+                message,
+                more,
+            },
+        }
     }
 }
 
@@ -44,16 +55,17 @@ pub fn status(kind: ErrorKind) -> StatusCode {
         Malformed => StatusCode::BAD_REQUEST,
         InvalidKey => StatusCode::UNAUTHORIZED,
         DisabledTenancy | Forbidden | PolicyRefused => StatusCode::FORBIDDEN,
-        NotFound => StatusCode::NOT_FOUND,
+        NotFound | NotOnClawhub => StatusCode::NOT_FOUND,
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-        IdempotencyConflict | VersionConflict | StateConflict => StatusCode::CONFLICT,
+        IdempotencyConflict | VersionConflict | StateConflict | Pinned | LocallyModified
+        | AmbiguousReference => StatusCode::CONFLICT,
         TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-        NoEligibleModel => StatusCode::UNPROCESSABLE_ENTITY,
+        NoEligibleModel | VerificationFailed => StatusCode::UNPROCESSABLE_ENTITY,
         ReviewRequired => StatusCode::PRECONDITION_REQUIRED,
         BudgetExceeded | RateLimited => StatusCode::TOO_MANY_REQUESTS,
         Internal => StatusCode::INTERNAL_SERVER_ERROR,
         CapabilityUnavailable => StatusCode::NOT_IMPLEMENTED,
-        SourceUnavailable => StatusCode::BAD_GATEWAY,
+        SourceUnavailable | ClawhubCanceled | ClawhubUnavailable => StatusCode::BAD_GATEWAY,
         Unavailable => StatusCode::SERVICE_UNAVAILABLE,
     }
 }

@@ -39,8 +39,11 @@ pub fn content_type(request: &Request) -> String {
     given.unwrap_or_default().to_ascii_lowercase()
 }
 
+/// The gate has already held the body to its limit.
 pub async fn bytes(request: Request) -> Result<Bytes> {
-    Bytes::from_request(request, &()).await.map_err(|error| Error::malformed(error.body_text()))
+    axum::body::to_bytes(request.into_body(), usize::MAX)
+        .await
+        .map_err(|error| Error::malformed(error.to_string()))
 }
 
 /// A JSON or YAML body. An empty one reads as `{}`.

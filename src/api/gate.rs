@@ -28,6 +28,7 @@ pub struct Gate {
     access: Access,
     unavailable: Option<String>,
     query_parameters: Vec<String>,
+    most_body_bytes: usize,
 }
 
 impl Gate {
@@ -38,6 +39,7 @@ impl Gate {
             access: operation.access,
             unavailable,
             query_parameters: operation.query_parameters(),
+            most_body_bytes: operation.most_body_bytes,
         })
     }
 
@@ -63,7 +65,7 @@ pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) 
         return Err(Error::capability_unavailable(reason));
     }
     gate.check_query(parts.uri.query().unwrap_or_default())?;
-    let body = read_body(&parts.headers, body).await?;
+    let body = read_body(&parts.headers, body, gate.most_body_bytes).await?;
     let idempotency = idempotency_key(&gate.api.services, &caller, &parts, &body)?;
     parts.extensions.insert(Command { caller, idempotency });
     Ok(next.run(Request::from_parts(parts, body.into())).await)
@@ -105,18 +107,17 @@ fn check_version(headers: &HeaderMap) -> Result<()> {
     }
 }
 
-async fn read_body(headers: &HeaderMap, body: axum::body::Body) -> Result<Bytes> {
-    let too_large =
-        || Error::too_large(format!("The body passes the limit of {} bytes.", limits::REQUEST_BYTES));
+async fn read_body(headers: &HeaderMap, body: axum::body::Body, limit: usize) -> Result<Bytes> {
+    let too_large = || Error::too_large(format!("The body passes the limit of {limit} bytes."));
     let declared =
         headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
     // A client that is still sending would see a reset instead of our answer, so a near miss is read out.
-    let most_read = 16 * limits::REQUEST_BYTES;
+    let most_read = limit + 15 * limits::REQUEST_BYTES;
     if declared.is_some_and(|length| length > most_read) {
         return Err(too_large());
     }
     match tokio::time::timeout(limits::REQUEST_READ_TIME, to_bytes(body, most_read)).await {
-        Ok(read) => read.ok().filter(|bytes| bytes.len() <= limits::REQUEST_BYTES).ok_or_else(too_large),
+        Ok(read) => read.ok().filter(|bytes| bytes.len() <= limit).ok_or_else(too_large),
         Err(_) => Err(Error::malformed("The body did not arrive in time.")),
     }
 }

@@ -8,6 +8,7 @@ mod binding;
 mod budget;
 mod capabilities;
 mod card;
+mod clawhub;
 mod credential;
 mod deployment;
 mod error;
@@ -51,6 +52,7 @@ pub struct ApiState {
     /// Ends waits and streams, so that the process can stop.
     pub stopping: CancellationToken,
     pub public_url: Option<String>,
+    pub clawhub_mutations: bool,
     pub disabled_capabilities: Vec<String>,
 }
 

@@ -12,7 +12,9 @@ use super::Api;
 use super::capabilities::{Access, Operation};
 use super::extract::{Body, bytes, content_type};
 use crate::domain::access::Caller;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::import::{ImportedSkill, NewImport};
+use crate::domain::limits;
 use crate::domain::manifest::Manifest;
 use crate::domain::page::{Page, Paging};
 use crate::domain::skill::{LOCAL, Skill};
@@ -26,6 +28,14 @@ pub fn operations() -> Vec<Operation> {
         Operation::new(routes!(list_skills), Access::TENANT_VIEWER),
         Operation::new(routes!(get_skill), Access::TENANT_VIEWER),
         Operation::new(routes!(list_skill_versions), Access::TENANT_VIEWER),
+    ]
+}
+
+pub fn import_operations() -> Vec<Operation> {
+    vec![
+        Operation::new(routes!(import_skill), Access::TENANT_ADMIN)
+            .errors(&[ErrorKind::SourceUnavailable])
+            .takes_bytes(limits::IMPORT_BYTES),
     ]
 }
 
@@ -130,4 +140,25 @@ async fn list_skill_versions(
     let source = store::skill::source_of(&api.services.database, &caller.tenant, &id, source).await?;
     let page = store::skill::versions(&api.services.database, &caller.tenant, &id, &source, &paging).await?;
     if page.data.is_empty() { Err(Error::missing("Skill", &id)) } else { Ok(Json(page)) }
+}
+
+/// Import a Skill
+///
+/// Reads an MCP server's tools or an OpenAPI document's operations into an ordinary catalog entry,
+/// which grants nothing. Importing again gives the next version, if anything has changed.
+#[utoipa::path(
+    post, path = "/v1/skills/import", request_body = NewImport,
+    responses(
+        (status = 200, description = "The catalog already had this content.", body = ImportedSkill),
+        (status = 201, description = "A new version.", body = ImportedSkill),
+    ),
+)]
+async fn import_skill(
+    State(api): State<Api>,
+    command: Command,
+    Body(new): Body<NewImport>,
+) -> Result<Response> {
+    let Done { value: (imported, is_new), replayed } =
+        service::import::import(&api.services, &command, new).await?;
+    Ok(Done { value: imported, replayed }.created_if(is_new))
 }

@@ -54,6 +54,7 @@ pub async fn run(options: Options) -> Result<()> {
     if config.network == Network::Public {
         config.network = Network::PublicAndLoopback;
     }
+    config.clawhub_mutations = true;
     let server = Server::new(config)?;
     if let Some(address) = address {
         eprintln!("Countersign is running. Its data is in {}, and Ctrl-C stops it.", folder.display());

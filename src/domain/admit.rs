@@ -50,11 +50,7 @@ impl Door<'_> {
         arguments::apply_defaults(&definition.input_schema, &mut call.arguments);
         arguments::normalise(&mut call.arguments).map_err(invalid)?;
         arguments::validate(&action.input, &call.arguments).map_err(invalid)?;
-        let binding = &grant.binding;
-        let request = definition.http.as_ref().map(|http| {
-            http.request(&call.id, &call.arguments, binding.base_url.as_deref(), &binding.credentials)
-        });
-        call.request = request.transpose().map_err(invalid)?;
+        call.request = grant.request(definition, call).map_err(invalid)?;
         call.digest = Some(json::digest(&(
             &call.skill,
             &call.binding,

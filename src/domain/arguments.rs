@@ -112,7 +112,7 @@ fn fill(root: &Value, schema: &Value, value: &mut Value) {
 }
 
 /// The schema, and those that always apply along with it.
-fn parts<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
+pub fn parts<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
     let mut found = vec![schema];
     let mut start = 0;
     for _ in 0..SCHEMA_HOPS {

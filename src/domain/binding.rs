@@ -12,7 +12,7 @@ use super::expression::Expression;
 use super::names::{check_count, check_name, listed};
 use super::skill::{Skill, SkillRef};
 use super::upgrade::SkillUpgrade;
-use super::{DateTime, json, limits};
+use super::{DateTime, api_skill, json, limits};
 
 /// The binding under which the built-in `context` Skill is offered.
 pub const CONTEXT_BINDING: &str = "countersign";
@@ -163,7 +163,7 @@ impl Binding {
                 listed(skill.actions.keys())
             );
             require!(!self.actions[..index].contains(name), "`actions` lists `{name}` twice.");
-            if let Some(auth) = skill.actions[name].http.as_ref().and_then(|http| http.auth.as_ref()) {
+            if let Some(auth) = skill.actions[name].auth() {
                 let slot = &auth.credential;
                 require!(
                     self.credentials.contains_key(slot),
@@ -189,6 +189,9 @@ impl Binding {
             check_base_url("base_url", base_url)?;
         }
         json::check_object("config", &self.config, limits::CONTEXT_BYTES)?;
+        if self.skill.is_built_in(api_skill::API) {
+            api_skill::Config::read(&self.config)?;
+        }
         for name in self.compile_fixed_arguments()?.keys() {
             require!(
                 self.actions.iter().any(|action| skill.actions[action].takes(name)),

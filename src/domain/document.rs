@@ -29,7 +29,9 @@ pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
 
 pub fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
     // Without snippets, which could quote a secret. With strict booleans, so that `no` is a word.
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false,
+    // A long document may have as many nodes as it spells out. Aliases still cannot multiply them.
+    budget: serde_saphyr::budget! { max_nodes: 250_000 + text.len() / 4, max_events: 1_000_000 + text.len() / 2 }, };
     let malformed = |error| Error::malformed(format!("The text is not valid YAML: {error}."));
     typed(serde_saphyr::from_str_with_options(text, options).map_err(malformed)?)
 }
@@ -44,4 +46,15 @@ fn typed<T: DeserializeOwned>(value: Value) -> Result<T> {
             format!("At `{path}`: {cause}.")
         })
     })
+}
+
+/// For a document whose format nobody declared.
+pub fn from_json_or_yaml(text: &str) -> Result<Value> {
+    let text = text.trim_start_matches('\u{feff}');
+    if text.trim_start().starts_with('{') {
+        serde_json::from_str(text)
+            .map_err(|error| Error::malformed(format!("The text is not valid JSON: {error}.")))
+    } else {
+        from_yaml(text)
+    }
 }

@@ -70,9 +70,25 @@ error_kinds! {
     CapabilityUnavailable capability_unavailable "capability.unavailable"
         "This installation does not offer the operation. GET /v1/support/capabilities says why.";
     SourceUnavailable source_unavailable "source.unavailable"
-        "The git repository of a Skill source could not be read. The message says what it answered.";
+        "A git repository, MCP server or OpenAPI document could not be read. The message says what it answered.";
+    Pinned pinned "clawhub.pinned" "The installed Skill is pinned. Unpin it first.";
+    LocallyModified locally_modified "clawhub.locally_modified"
+        "The stored files are not those that were installed. Install again with `force`: true.";
+    AmbiguousReference ambiguous_reference "clawhub.ambiguous_reference"
+        "Several publishers have this slug. Use the form @owner/slug.";
+    VerificationFailed verification_failed "clawhub.verification_failed"
+        "The registry's verdict is not a pass, or the files do not bear it out. Nothing was installed.";
+    NotOnClawhub not_on_clawhub "clawhub.not_found" "The Skill, version or file is not in the registry, or is not installed.";
+    ClawhubCanceled clawhub_canceled "clawhub.canceled" "The server had to stop before the registry answered. Retry.";
+    ClawhubUnavailable clawhub_unavailable "clawhub.unavailable" "The registry gave no usable answer. Retry later.";
     Unavailable unavailable "runtime.unavailable"
         "The database did not answer. Retry with the same Idempotency-Key.";
+}
+
+impl ErrorKind {
+    pub fn clawhub_code(self) -> Option<&'static str> {
+        self.name().strip_prefix("clawhub.")
+    }
 }
 
 impl Error {

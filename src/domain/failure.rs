@@ -25,6 +25,8 @@ pub enum FailureCode {
     Canceled,
     // A call that failed.
     HttpError,
+    ToolError,
+    DefinitionChanged,
     RateLimited,
     Timeout,
     ConnectionFailed,

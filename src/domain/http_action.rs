@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 
 use super::address::{origin, parse_url};
 use super::error::{Error, Result, require};
+use super::http_parameter::{Parameter, Place, Style, encode};
 use super::json::{self, Object};
 use super::limits;
 use super::manifest::{Action, Manifest};
@@ -40,6 +41,8 @@ pub enum BodyFormat {
     #[default]
     Json,
     Form,
+    /// Sends no body, whatever the method. The remaining arguments go in the query.
+    None,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -54,6 +57,12 @@ pub struct HttpAction {
     pub headers: BTreeMap<String, String>,
     #[serde(default)]
     pub body: BodyFormat,
+    /// The one argument whose value is the whole body, as for a list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body_argument: Option<String>,
+    /// Arguments that go elsewhere, or are written otherwise, than by default.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub parameters: BTreeMap<String, Parameter>,
 }
 
 /// Where the secret goes. The default is the `Authorization` header, after `Bearer ` or `Basic `.
@@ -81,7 +90,38 @@ pub struct HttpRequest {
     pub auth: Option<HttpAuth>,
 }
 
+impl HttpAuth {
+    pub fn check(&self, field: &str) -> Result<()> {
+        require!(
+            self.header.is_none() || self.query.is_none(),
+            "`{field}` takes `header` or `query`, not both."
+        );
+        check_header(
+            field,
+            self.header.as_deref().unwrap_or("authorization"),
+            self.prefix.as_deref().unwrap_or_default(),
+        )
+    }
+
+    /// The `Authorization` header, in the credential's usual scheme.
+    pub fn usual(credential: &str) -> Self {
+        Self { credential: credential.into(), header: None, prefix: None, query: None }
+    }
+}
+
 impl HttpAction {
+    pub fn plain(method: HttpMethod, url: &str, auth: Option<HttpAuth>) -> Self {
+        Self {
+            method,
+            url: url.into(),
+            auth,
+            headers: BTreeMap::new(),
+            body: BodyFormat::Json,
+            body_argument: None,
+            parameters: BTreeMap::new(),
+        }
+    }
+
     pub fn check(&self, field: &str, action: &Action, manifest: &Manifest) -> Result<()> {
         let (start, template) = self.split_url();
         require!(
@@ -115,14 +155,37 @@ impl HttpAction {
                 auth.credential,
                 listed(manifest.credentials.keys())
             );
+            auth.check(&format!("{field}.auth"))?;
+        }
+        for argument in self.parameters.keys().chain(&self.body_argument) {
             require!(
-                auth.header.is_none() || auth.query.is_none(),
-                "`{field}.auth` takes `header` or `query`, not both."
+                action.takes(argument),
+                "`{field}` places `{argument}`, which is not a property of the input schema."
             );
-            let header = auth.header.as_deref().unwrap_or("authorization");
-            check_header(&format!("{field}.auth"), header, auth.prefix.as_deref().unwrap_or_default())?;
+        }
+        for (argument, parameter) in
+            self.parameters.iter().filter(|(_, parameter)| parameter.place == Place::Header)
+        {
+            let name = parameter.name.as_ref().unwrap_or(argument);
+            check_header(&format!("{field}.parameters"), name, "")?;
+            require!(
+                !self.sets_header(name),
+                "`{field}.parameters` must not let the model set the header `{name}`."
+            );
         }
         Ok(())
+    }
+
+    /// Whether the header is the Skill's own to write.
+    pub fn sets_header(&self, name: &str) -> bool {
+        let auth = self.auth.iter().filter_map(|auth| auth.header.as_deref());
+        let mut own = MANAGED_HEADERS
+            .iter()
+            .copied()
+            .chain(["authorization", "content-type"])
+            .chain(auth)
+            .chain(self.headers.keys().map(String::as_str));
+        own.any(|own| own.eq_ignore_ascii_case(name))
     }
 
     /// The scheme and host, and the rest.
@@ -149,20 +212,34 @@ impl HttpAction {
         let mut headers: BTreeMap<_, _> =
             self.headers.iter().map(|(name, value)| (name.to_ascii_lowercase(), value.clone())).collect();
         headers.insert("idempotency-key".into(), call.into());
-        let body = if matches!(self.method, HttpMethod::Get | HttpMethod::Delete) {
-            self.append_query(&mut url, &rest)?;
-            None
-        } else {
-            let (content_type, body) = match self.body {
-                BodyFormat::Json => ("application/json", json::text(&rest)),
-                BodyFormat::Form => (
-                    "application/x-www-form-urlencoded",
-                    form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs(&rest)).finish(),
-                ),
-            };
+        let whole_body = self.body_argument.as_ref().map(|name| rest.shift_remove(name));
+        let has_body = whole_body.is_none()
+            && self.body != BodyFormat::None
+            && !matches!(self.method, HttpMethod::Get | HttpMethod::Delete);
+        let (mut query, mut fields) = (Vec::new(), Object::new());
+        for (argument, value) in rest {
+            let parameter = self.parameters.get(&argument);
+            let name = parameter.and_then(|parameter| parameter.name.clone()).unwrap_or(argument);
+            match parameter.map(|parameter| (parameter.place, parameter.style)) {
+                Some((Place::Header, _)) => {
+                    for (name, text) in encode(name.to_ascii_lowercase(), &value, Style::Comma) {
+                        check_header("arguments", &name, &text).map_err(|_| {
+                            format!("the header `{name}` must be one line of printable ASCII")
+                        })?;
+                        headers.insert(name, text);
+                    }
+                }
+                Some((Place::Query, style)) => query.extend(encode(name, &value, style)),
+                _ if has_body => drop(fields.insert(name, value)),
+                _ => query.extend(encode(name, &value, Style::Repeat)),
+            }
+        }
+        self.append_query(&mut url, query)?;
+        let body = whole_body.unwrap_or_else(|| has_body.then(|| fields.into())).map(|body| {
+            let (content_type, text) = self.write_body(&body);
             headers.entry("content-type".into()).or_insert_with(|| content_type.into());
-            Some(body)
-        };
+            text
+        });
         let auth = self.auth.clone().map(|auth| HttpAuth {
             credential: credentials
                 .get(&auth.credential)
@@ -171,6 +248,28 @@ impl HttpAction {
             ..auth
         });
         Ok(HttpRequest { method: self.method, url: url.into(), headers, body, auth })
+    }
+
+    fn write_body(&self, body: &Value) -> (&'static str, String) {
+        if self.body != BodyFormat::Form {
+            return ("application/json", body.to_string());
+        }
+        let style = |name: &String| {
+            self.parameters
+                .get(name)
+                .filter(|it| it.place == Place::Body)
+                .map(|it| it.style)
+                .unwrap_or_default()
+        };
+        let pairs = body
+            .as_object()
+            .into_iter()
+            .flatten()
+            .flat_map(|(name, value)| encode(name.clone(), value, style(name)));
+        (
+            "application/x-www-form-urlencoded",
+            form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish(),
+        )
     }
 
     fn fill_url(&self, arguments: &Value, base_url: Option<&str>, rest: &mut Object) -> Result<Url, String> {
@@ -195,9 +294,9 @@ impl HttpAction {
             .map_err(|error| format!("the arguments make no valid URL: {error}"))
     }
 
-    fn append_query(&self, url: &mut Url, arguments: &Object) -> Result<(), String> {
+    fn append_query(&self, url: &mut Url, pairs: Vec<(String, String)>) -> Result<(), String> {
         let secret = self.auth.as_ref().and_then(|auth| auth.query.as_ref());
-        let pairs = pairs(arguments);
+
         // Many servers let the later of two values win.
         let taken = |name: &String| secret == Some(name) || url.query_pairs().any(|(own, _)| own == **name);
         if let Some((name, _)) = pairs.iter().find(|(name, _)| taken(name)) {
@@ -210,7 +309,7 @@ impl HttpAction {
     }
 }
 
-fn check_header(field: &str, name: &str, value: &str) -> Result<()> {
+pub fn check_header(field: &str, name: &str, value: &str) -> Result<()> {
     require!(
         !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)),
         "`{field}` has `{name}`, which is not a header name."
@@ -234,28 +333,6 @@ fn fill(mut template: &str, mut value: impl FnMut(&str) -> Result<String, String
         template = after;
     }
     Ok(filled + template)
-}
-
-/// Lists repeat their name, objects use `name[key]`, and nulls are left out.
-fn pairs(arguments: &Object) -> Vec<(String, String)> {
-    fn add(name: String, value: &Value, pairs: &mut Vec<(String, String)>) {
-        match value {
-            Value::Null => {}
-            Value::Array(items) => {
-                for (index, item) in items.iter().enumerate() {
-                    let nested = item.is_object() || item.is_array();
-                    add(if nested { format!("{name}[{index}]") } else { name.clone() }, item, pairs);
-                }
-            }
-            Value::Object(fields) => {
-                fields.iter().for_each(|(key, field)| add(format!("{name}[{key}]"), field, pairs))
-            }
-            scalar => pairs.push((name, json::plain(scalar))),
-        }
-    }
-    let mut pairs = Vec::new();
-    arguments.iter().for_each(|(name, value)| add(name.clone(), value, &mut pairs));
-    pairs
 }
 
 #[cfg(test)]

@@ -122,6 +122,14 @@ pub const GRADES_AT_ONCE: usize = 8;
 pub const TRIAL_POLL_INTERVAL: Duration = Duration::from_millis(250);
 pub const VERIFICATION_TIME: Duration = Duration::from_secs(2 * 3600);
 
+// Imports and ClawHub
+pub const IMPORT_BYTES: usize = 32 * MIB;
+pub const IMPORT_TIME: Duration = Duration::from_secs(60);
+pub const MCP_TOOL_PAGES: usize = 100;
+pub const REGISTRY_ANSWER_BYTES: usize = 10 * MIB;
+pub const ARCHIVE_BYTES: usize = 64 * MIB;
+pub const ARCHIVE_ENTRIES: usize = 100_000;
+
 // Workers and the database
 pub const JOB_LOSSES: i32 = 5;
 pub const CLAIM_BATCH: usize = 64;

@@ -9,6 +9,8 @@ use utoipa::ToSchema;
 
 use super::error::{Error, Result, require};
 use super::http_action::HttpAction;
+use super::http_action::HttpAuth;
+use super::mcp::McpAction;
 use super::names::{check_count, check_name_pattern, check_text, listed};
 use super::{arguments, limits, observation};
 
@@ -42,6 +44,9 @@ pub struct Manifest {
 pub struct CredentialSlot {
     #[serde(default)]
     pub label: String,
+    /// The credential that a binding gets if it names none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -93,9 +98,11 @@ pub struct Action {
     pub requires_evidence: Vec<Evidence>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compensation: Option<Compensation>,
-    /// Required, except in built-in Skills.
+    /// An action has this or `mcp`, except in built-in Skills.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub http: Option<HttpAction>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mcp: Option<McpAction>,
 }
 
 fn no_arguments() -> Value {
@@ -129,7 +136,34 @@ impl Action {
 
     /// Where its calls go, if that is fixed. `base_url` is the binding's.
     pub fn origin(&self, base_url: Option<&str>) -> Option<String> {
-        self.http.as_ref()?.origin(base_url)
+        match &self.mcp {
+            Some(mcp) => mcp.endpoint().origin(base_url),
+            None => self.http.as_ref()?.origin(base_url),
+        }
+    }
+
+    pub fn auth(&self) -> Option<&HttpAuth> {
+        match &self.mcp {
+            Some(mcp) => mcp.auth.as_ref(),
+            None => self.http.as_ref()?.auth.as_ref(),
+        }
+    }
+
+    /// With nothing set but what every action needs.
+    pub fn plain(description: &str, effect: Effect, input_schema: Value) -> Self {
+        Self {
+            description: super::json::clip(description.trim(), limits::DESCRIPTION_BYTES).into(),
+            effect,
+            idempotency: Idempotency::None,
+            input_schema,
+            output_schema: None,
+            timeout_seconds: None,
+            untrusted_output: false,
+            requires_evidence: Vec::new(),
+            compensation: None,
+            http: None,
+            mcp: None,
+        }
     }
 
     pub fn takes(&self, argument: &str) -> bool {
@@ -150,6 +184,7 @@ pub fn check_path(path: &str) -> Result<()> {
 impl Manifest {
     pub fn check(&self) -> Result<()> {
         check_name_pattern("id", &self.id)?;
+        require!(self.id != "import", "The `id` `import` is reserved. Choose another.");
         check_text("description", &self.description, limits::DESCRIPTION_BYTES)?;
         match &self.instructions {
             Some(text) => check_text("instructions", text, limits::INSTRUCTIONS_BYTES)?,
@@ -162,7 +197,7 @@ impl Manifest {
         self.actions.iter().try_for_each(|(name, action)| self.check_action(name, action))
     }
 
-    fn check_action(&self, name: &str, action: &Action) -> Result<()> {
+    pub fn check_action(&self, name: &str, action: &Action) -> Result<()> {
         let field = format!("actions.{name}");
         require!(
             (1..=128).contains(&name.len())
@@ -193,9 +228,15 @@ impl Manifest {
         if let Some(schema) = &action.output_schema {
             arguments::compile_schema(&format!("{field}.output_schema"), schema)?;
         }
-        require!(action.http.is_some(), "`{field}.http` is missing. It says how to call the service.");
-        if let Some(http) = &action.http {
-            http.check(&format!("{field}.http"), action, self)?;
+        match (&action.http, &action.mcp) {
+            (Some(http), None) => http.check(&format!("{field}.http"), action, self)?,
+            (None, Some(mcp)) => mcp.check(&format!("{field}.mcp"), action, self)?,
+            (None, None) => {
+                return Err(Error::malformed(format!(
+                    "`{field}.http` is missing. It says how to call the service."
+                )));
+            }
+            _ => return Err(Error::malformed(format!("`{field}` takes `http` or `mcp`, not both."))),
         }
         for evidence in &action.requires_evidence {
             self.check_evidence(&format!("{field}.requires_evidence"), name, action, evidence)?;

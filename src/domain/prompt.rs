@@ -9,6 +9,7 @@ use super::agent::Agent;
 use super::json;
 use super::names::listed;
 use super::setup::{Grant, LOAD_SKILL};
+use super::tool_schema;
 
 pub const GUIDANCE: &str = include_str!("guidance.md");
 pub const TOOL_NAME_CHARS: usize = 64;
@@ -88,6 +89,9 @@ fn describe(grant: &Grant, loader: &str) -> String {
     if let Some(instructions) = &skill.instructions {
         text += &format!("\n\n{}", instructions.trim());
     }
+    if skill.reference().is_built_in(super::api_skill::API) {
+        text += &format!("\n\nOrigins: {}.", grant.binding.config["origins"]);
+    }
     if !skill.files.is_empty() {
         text += &format!("\n\nFiles that `{loader}` can load: {}.", listed(skill.files.keys()));
     }
@@ -103,10 +107,14 @@ fn tools_of(grant: &Grant) -> impl Iterator<Item = Tool> {
                 tool_name(&grant.binding.name, &evidence.action)
             );
         }
+        let (schema, note) = tool_schema::adapt(&action.definition.input_schema, |name| {
+            grant.fixed_arguments.contains_key(name)
+        });
+        description.extend(note);
         Tool {
             name: tool_name(&grant.binding.name, name),
             description,
-            schema: shown_schema(&action.definition.input_schema, grant),
+            schema,
             binding: grant.binding.name.clone(),
             action: name.clone(),
         }
@@ -128,27 +136,6 @@ pub fn tool_name(binding: &str, action: &str) -> String {
     let readable = plain.replace(|c| !legal(c), "_");
     let readable = json::clip(&readable, TOOL_NAME_CHARS - ALIAS_HASH_CHARS - 2);
     format!("_{readable}_{}", &json::digest(&plain)[..ALIAS_HASH_CHARS])
-}
-
-/// A form of the schema that every provider takes. Admission still checks the original.
-fn shown_schema(schema: &Value, grant: &Grant) -> Value {
-    let mut shown = schema.as_object().cloned().unwrap_or_default();
-    let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
-    for combinator in ["oneOf", "anyOf", "allOf"] {
-        for branch in shown.shift_remove(combinator).iter().filter_map(Value::as_array).flatten() {
-            for (name, property) in branch["properties"].as_object().into_iter().flatten() {
-                properties.entry(name).or_insert_with(|| property.clone());
-            }
-        }
-    }
-    let hidden = |name: &str| grant.fixed_arguments.contains_key(name);
-    properties.retain(|name, _| !hidden(name));
-    if let Some(Value::Array(required)) = shown.get_mut("required") {
-        required.retain(|name| !name.as_str().is_some_and(hidden));
-    }
-    shown.insert("type".into(), json!("object"));
-    shown.insert("properties".into(), properties.into());
-    shown.into()
 }
 
 #[cfg(test)]

@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::action_call::ActionCall;
 use super::agent::Agent;
+use super::api_skill;
 use super::binding::{Binding, CONTEXT_BINDING};
 use super::deployment::Deployment;
 use super::error::{Error, Result};
 use super::expression::Expression;
+use super::http_action::HttpRequest;
+use super::manifest::Action;
 use super::observation;
 use super::policy::CompiledPolicy;
 use super::prompt::Prompt;
@@ -75,6 +79,22 @@ impl Grant {
             binding,
             skill,
         })
+    }
+
+    /// What the call will send, if it goes over HTTP.
+    pub fn request(&self, action: &Action, call: &ActionCall) -> Result<Option<HttpRequest>, String> {
+        let Binding { base_url, credentials, skill, .. } = &self.binding;
+        match (&action.http, &action.mcp) {
+            (Some(http), _) => {
+                http.request(&call.id, &call.arguments, base_url.as_deref(), credentials).map(Some)
+            }
+            (_, Some(mcp)) => mcp
+                .endpoint()
+                .request(&call.id, &mcp.params(&call.arguments), base_url.as_deref(), credentials)
+                .map(Some),
+            _ if skill.is_built_in(api_skill::API) => api_skill::request(&self.binding, call).map(Some),
+            _ => Ok(None),
+        }
     }
 
     /// Whether the model has anything to load. A Skill with actions has its instructions in the prompt.

@@ -12,7 +12,7 @@ use super::skill::Skill;
 use super::skill_folder::{self, Files, is_entry};
 
 pub fn read(source: &str, bytes: &[u8]) -> Result<Skill> {
-    let files = unpack(bytes)?;
+    let files = unpack(bytes, |path| Some(path))?;
     // Zipping a folder, rather than what is in it, puts its name in front of every path.
     let wrapper = files.keys().next().and_then(|path| Some(path.split_once('/')?.0.to_owned()));
     let Some(wrapper) = wrapper.filter(|_| !files.keys().any(|path| is_entry(path))) else {
@@ -27,26 +27,32 @@ pub fn read(source: &str, bytes: &[u8]) -> Result<Skill> {
     skill_folder::read(source, Some(&wrapper), inner)
 }
 
-fn unpack(bytes: &[u8]) -> Result<Files> {
+pub fn is_litter(path: &str) -> bool {
+    path.starts_with("__MACOSX/") || path.rsplit('/').next() == Some(".DS_Store")
+}
+
+/// `place` gives an entry's path in the Skill's folder, or none if it is not part of it.
+pub fn unpack(bytes: &[u8], place: impl Fn(&str) -> Option<&str>) -> Result<Files> {
     let unreadable = |error: &dyn std::error::Error| {
-        Error::malformed(format!("The body is not a zip that can be read: {error}."))
+        Error::malformed(format!("This is not a zip that can be read: {error}."))
     };
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|error| unreadable(&error))?;
-    check_count("the zip", archive.len(), 4 * limits::FILES_PER_SKILL)?;
+    check_count("the zip", archive.len(), limits::ARCHIVE_ENTRIES)?;
     let (mut files, mut total) = (Files::new(), 0);
     for index in 0..archive.len() {
         let entry = archive.by_index(index).map_err(|error| unreadable(&error))?;
         let path = entry.name().map_err(|error| unreadable(&error))?.replace('\\', "/");
-        let path = path.trim_start_matches("./").to_owned();
-        require!(!entry.is_symlink(), "The zip has a link, `{path}`. Put the file itself there.");
-        let is_litter = path.starts_with("__MACOSX/") || path.rsplit('/').next() == Some(".DS_Store");
+        let path = path.trim_start_matches("./");
         if path.is_empty() {
             continue;
         }
         check_path(path.trim_end_matches('/'))?;
-        if entry.is_dir() || is_litter {
+        let Some(path) = place(path).map(str::to_owned) else { continue };
+        require!(!entry.is_symlink(), "The zip has a link, `{path}`. Put the file itself there.");
+        if entry.is_dir() || is_litter(&path) {
             continue;
         }
+        check_count("the zip", files.len() + 1, 4 * limits::FILES_PER_SKILL)?;
         // The size that an entry declares may be a lie.
         let mut content = Vec::new();
         entry

@@ -34,7 +34,39 @@ pub fn read_entry(source: &str, entry: &[u8]) -> Result<Skill> {
 }
 
 /// The Skill's `version` and `created_at` are left for the catalog to set.
-pub fn read(source: &str, folder_name: Option<&str>, mut files: Files) -> Result<Skill> {
+pub fn read(source: &str, folder_name: Option<&str>, files: Files) -> Result<Skill> {
+    read_folder(source, folder_name, None, files)
+}
+
+/// For a registry's Skill, whose `slug` is its id and whose front matter is optional.
+pub fn read_published(source: &str, slug: &str, summary: &str, mut files: Files) -> Result<Skill> {
+    if let Some(path) = published_entry(files.keys()).cloned().filter(|path| !is_entry(path)) {
+        let entry = files.remove(&path).unwrap_or_default();
+        files.insert(ENTRY.into(), entry);
+    }
+    read_folder(source, Some(slug), Some(summary), files)
+}
+
+/// ClawHub also takes `skills.md`.
+pub fn published_entry<'a>(mut paths: impl Iterator<Item = &'a String> + Clone) -> Option<&'a String> {
+    paths
+        .clone()
+        .find(|path| is_entry(path))
+        .or_else(|| paths.find(|path| path.eq_ignore_ascii_case("skills.md")))
+}
+
+/// Empty if it has none that can be read.
+pub fn front_matter(entry: &str) -> json::Object {
+    let text = entry.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    split(&text).and_then(|(front, _)| parse_front_matter(&front, &mut Vec::new())).unwrap_or_default()
+}
+
+fn read_folder(
+    source: &str,
+    folder_name: Option<&str>,
+    summary: Option<&str>,
+    mut files: Files,
+) -> Result<Skill> {
     check_count("files", files.len(), limits::FILES_PER_SKILL)?;
     check_size("the Skill's files", files.values().map(Vec::len).sum(), limits::SKILL_FOLDER_BYTES)?;
     files.keys().try_for_each(|path| check_path(path))?;
@@ -48,12 +80,15 @@ pub fn read(source: &str, folder_name: Option<&str>, mut files: Files) -> Result
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
 
     let mut warnings = Vec::new();
-    let (front, body) = split(&text)?;
+    let is_bare = summary.is_some() && !text.trim_start().starts_with("---");
+    let (front, body) = if is_bare { (String::new(), text) } else { split(&text)? };
     let fields = parse_front_matter(&front, &mut warnings)?;
     let name = field(&front, &fields, "name", &mut warnings)?;
     let description = field(&front, &fields, "description", &mut warnings)?
+        .or(summary.map(Into::into))
         .ok_or_else(|| Error::malformed(format!("`{ENTRY}` has no `description` in its front matter.")))?;
-    let id = choose_id(name.as_deref(), folder_name, &mut warnings)?;
+    let id =
+        choose_id(if summary.is_some() { folder_name } else { name.as_deref() }, folder_name, &mut warnings)?;
     if fields.keys().any(|key| key.eq_ignore_ascii_case("allowed-tools")) {
         warnings.push("`allowed-tools` is ignored: only a binding grants actions.".into());
     }

@@ -133,7 +133,9 @@ fn action_aspects(action: &Action) -> Aspects {
         (FindingKind::SchemaChanged, "output schema", take("/output_schema")),
         (FindingKind::HostChanged, "host", json!(action.origin(None))),
         (FindingKind::CredentialsChanged, "use of credentials", take("/http/auth")),
+        (FindingKind::CredentialsChanged, "use of credentials", take("/mcp/auth")),
         (FindingKind::RequestChanged, "request", take("/http")),
+        (FindingKind::RequestChanged, "definition at the MCP server", take("/mcp")),
     ];
     // Whatever is left, so that no field can change unseen.
     aspects.push((FindingKind::SafeguardsChanged, "safeguards", without_nulls(rest)));

@@ -51,9 +51,11 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
     let (services, state) = (&*shift.services, &live.state);
     let granted = state.surroundings.setup.action(&call.binding, &call.action);
     let (grant, action) = granted.ok_or_else(|| Error::internal("a running call has no grant"))?;
+    let invocation = Invocation { services, state, call, grant };
     let Some(request) = &call.request else {
-        return skills::invoke(&Invocation { services, state, call, grant }).await;
+        return skills::invoke(&invocation).await;
     };
+    let reach = skills::reach(&invocation).await?;
     let used = call.credential().map(String::as_str);
     let wanted = Wanted {
         used,
@@ -69,15 +71,23 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
             return Ok(Outcome::NeedsGrant(name.clone()));
         }
         // Before the time is looked at, or a slow refresh that fails would be tried for ever.
-        if let Some(Err(cause)) = used.map(|name| opened.keyring.for_url(name, &url)) {
+        let needed = used.filter(|name| reach.is_none() || !opened.keyring.is_for_elsewhere(name, &url));
+        if let Some(Err(cause)) = needed.map(|name| opened.keyring.for_url(name, &url)) {
             return Ok(Outcome::Failed(FailureCode::CredentialUnavailable.because(cause)));
         }
         if call.send_by.is_none_or(|send_by| live.clock.now() > send_by) {
             return Ok(Outcome::NotSent);
         }
-        let timeout = shift.deadline.cap(action.definition.timeout());
-        let outcome =
-            Sending { http: &services.http, request, action, keyring: &opened.keyring, timeout }.send().await;
+        let ends_at = live.clock.now() + action.definition.timeout();
+        let time_left = || shift.deadline.cap((ends_at - live.clock.now()).to_std().unwrap_or_default());
+        let (http, keyring) = (&services.http, &opened.keyring);
+        let mut outcome =
+            Sending { http, request, action, keyring, time_left: &time_left, reach: reach.as_deref() }
+                .send()
+                .await;
+        if let (Outcome::Succeeded { output, .. }, Some(_)) = (&mut outcome, &reach) {
+            *output = keyring.scrubber.value(skills::refine(&invocation, output.take()));
+        }
 
         // A token that was turned away is replaced. Only a read is then sent again.
         let Some(refused) = opened.oauth.filter(|_| opened.keyring.was_refused()) else { return Ok(outcome) };

@@ -1,8 +1,8 @@
 //! The HTTP transport: sends an admitted request, and says what came of it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use reqwest::header::{HeaderValue, LOCATION, RETRY_AFTER};
+use reqwest::header::HeaderValue;
 use reqwest::{Method, StatusCode};
 use serde_json::Value;
 use url::Url;
@@ -15,17 +15,30 @@ use crate::domain::http_action::{HttpMethod, HttpRequest};
 use crate::domain::skill::CompiledAction;
 use crate::domain::{arguments, json, limits};
 
+/// Says why an address is out of bounds, if it is.
+pub type Reach<'a> = dyn Fn(&Url) -> Result<(), String> + Send + Sync + 'a;
+
 pub struct Sending<'a> {
     pub http: &'a Http,
     pub request: &'a HttpRequest,
     pub action: &'a CompiledAction,
     pub keyring: &'a Keyring,
-    pub timeout: Duration,
+    /// Asked before each request, so that a process that was frozen sends nothing late.
+    pub time_left: &'a (dyn Fn() -> Duration + Sync),
+    /// Set where the model chose the address. The secret then goes only to the origins that it lists.
+    pub reach: Option<&'a Reach<'a>>,
 }
+
+/// A result, with any warning about it.
+pub type Output = (Value, Option<String>);
 
 impl Sending<'_> {
     pub async fn send(&self) -> Outcome {
-        match self.exchange().await.and_then(|received| self.read(&received)) {
+        let sent = match &self.action.definition.mcp {
+            Some(tool) => super::mcp::call(self, tool).await,
+            None => self.exchange().await.and_then(|received| self.read(&received)),
+        };
+        match sent {
             Ok((output, warning)) => Outcome::Succeeded { output, warning },
             Err(failure) => {
                 Outcome::Failed(Failure { message: self.keyring.scrubber.text(&failure.message), ..failure })
@@ -33,53 +46,36 @@ impl Sending<'_> {
         }
     }
 
-    fn changes_the_world(&self) -> bool {
+    pub(super) fn changes_the_world(&self) -> bool {
         self.action.definition.effect.changes_the_world()
     }
 
     /// Follows redirects for a read with GET, and for nothing else.
     async fn exchange(&self) -> Result<Received, Failure> {
-        let deadline = Instant::now() + self.timeout;
         let mut url = Url::parse(&self.request.url)
             .map_err(|error| FailureCode::ConnectionFailed.because(error.to_string()))?;
         let follows = !self.changes_the_world() && self.request.method == HttpMethod::Get;
         let mut hops = 0;
         loop {
-            let received = self.send_once(url.clone(), deadline, hops > 0).await?;
-            let location =
-                received.headers.get(LOCATION).and_then(|value| url.join(value.to_str().ok()?).ok());
-            match location
-                .filter(|_| follows && received.status.is_redirection() && hops < limits::READ_REDIRECTS)
-            {
+            if let Some(Err(cause)) = self.reach.map(|reach| reach(&url)) {
+                return Err(FailureCode::AddressRefused.because(format!("The address was refused: {cause}.")));
+            }
+            let received = self.send_once(url.clone(), hops > 0).await?;
+            match received.redirect(&url).filter(|_| follows && hops < limits::READ_REDIRECTS) {
                 Some(next) => (url, hops) = (next, hops + 1),
                 None => return Ok(received),
             }
         }
     }
 
-    async fn send_once(
-        &self,
-        mut url: Url,
-        deadline: Instant,
-        redirected: bool,
-    ) -> Result<Received, Failure> {
-        let mut secret_header = None;
-        if let Some(auth) = &self.request.auth {
-            match (self.keyring.for_url(&auth.credential, &url), &auth.query) {
-                (Ok(secret), Some(parameter)) => {
-                    url.query_pairs_mut().append_pair(parameter, &secret.expose());
-                }
-                (Ok(secret), None) => {
-                    let name = auth.header.as_deref().unwrap_or("authorization");
-                    let usual = if name.eq_ignore_ascii_case("authorization") { secret.scheme() } else { "" };
-                    let value = format!("{}{}", auth.prefix.as_deref().unwrap_or(usual), secret.expose());
-                    secret_header = sensitive(&value).map(|value| (name, value));
-                }
-                // A redirect to another origin goes on without the secret.
-                (Err(_), _) if redirected => {}
-                (Err(cause), _) => return Err(FailureCode::CredentialUnavailable.because(cause)),
-            }
-        }
+    async fn send_once(&self, mut url: Url, redirected: bool) -> Result<Received, Failure> {
+        let may_go_without = redirected || self.reach.is_some();
+        let auth = self
+            .request
+            .auth
+            .as_ref()
+            .filter(|auth| !(may_go_without && self.keyring.is_for_elsewhere(&auth.credential, &url)));
+        let secret_header = auth.map(|auth| self.keyring.authenticate(auth, &mut url)).transpose()?.flatten();
         let method = match self.request.method {
             HttpMethod::Get => Method::GET,
             HttpMethod::Post => Method::POST,
@@ -87,9 +83,8 @@ impl Sending<'_> {
             HttpMethod::Patch => Method::PATCH,
             HttpMethod::Delete => Method::DELETE,
         };
-        let timeout = deadline.saturating_duration_since(Instant::now());
         let most_bytes = limits::OUTPUT_BYTES + self.keyring.scrubber.reach();
-        let sent = self.http.send(method, url, timeout, most_bytes, |mut builder| {
+        let sent = self.http.send(method, url, (self.time_left)(), most_bytes, |mut builder| {
             for (name, value) in &self.request.headers {
                 builder = builder.header(name, value);
             }
@@ -101,63 +96,38 @@ impl Sending<'_> {
                 None => builder,
             }
         });
-        let received = sent.await.map_err(|error| self.no_answer(&error))?;
-        if !redirected {
+        let received = sent.await.map_err(|error| no_answer(&error, self.changes_the_world()))?;
+        if auth.is_some() {
             self.keyring.note(received.status);
         }
         Ok(received)
     }
 
-    fn no_answer(&self, error: &SendError) -> Failure {
-        let code = match error {
-            SendError::Refused(_) => FailureCode::AddressRefused,
-            SendError::Unreachable(_) => FailureCode::ConnectionFailed,
-            SendError::TimedOut | SendError::Broken(_) if self.changes_the_world() => {
-                FailureCode::OutcomeUnknown
-            }
-            SendError::TimedOut => FailureCode::Timeout,
-            SendError::Broken(_) => FailureCode::ConnectionFailed,
-        };
-        self.failure(code, &format!("The request to the service failed: {error}."))
-    }
-
-    fn failure(&self, code: FailureCode, what: &str) -> Failure {
-        match code {
-            FailureCode::OutcomeUnknown => {
-                code.because(format!("It is unknown whether the change took effect. {what}"))
-            }
-            _ => code.because(what),
-        }
-    }
-
-    fn read(&self, received: &Received) -> Result<(Value, Option<String>), Failure> {
+    fn read(&self, received: &Received) -> Result<Output, Failure> {
         let (text, scrubber) = (String::from_utf8_lossy(&received.body), &self.keyring.scrubber);
-        // A body that broke off may end in half a secret, which would match nothing.
-        let trusted = if received.interrupted.is_some() {
-            text.len().saturating_sub(scrubber.reach())
-        } else {
-            text.len()
-        };
         if !received.status.is_success() {
-            return Err(
-                self.refusal(received, &scrubber.text_up_to(&text, limits::ERROR_BODY_BYTES.min(trusted)))
-            );
+            return Err(refusal(received, self.keyring, self.changes_the_world()));
         }
         let cut_because = match &received.interrupted {
-            Some(error) if !self.changes_the_world() => return Err(self.no_answer(error)),
+            Some(error) if !self.changes_the_world() => return Err(no_answer(error, false)),
             Some(error) => Some(error.to_string()),
             None => (received.body.len() > limits::OUTPUT_BYTES)
                 .then(|| format!("it passed {} bytes", limits::OUTPUT_BYTES)),
         };
         if let Some(cause) = cut_because {
-            let start = scrubber.text_up_to(&text, limits::OUTPUT_BYTES.min(trusted));
-            return Ok((start.into(), Some(format!("The service's answer was truncated: {cause}."))));
+            return Ok((
+                start_of(received, self.keyring, limits::OUTPUT_BYTES).into(),
+                Some(format!("The service's answer was truncated: {cause}.")),
+            ));
         }
-        let output = match json::parse_lossy(text.trim_start_matches('\u{feff}')) {
+        self.check_output(match json::parse_lossy(text.trim_start_matches('\u{feff}')) {
             Some((value, _)) => scrubber.value(value),
             None if text.is_empty() => Value::Null,
             None => scrubber.text(&text).into(),
-        };
+        })
+    }
+
+    pub(super) fn check_output(&self, output: Value) -> Result<Output, Failure> {
         let checked =
             self.action.output.as_ref().map_or(Ok(()), |schema| arguments::validate(schema, &output));
         match checked
@@ -169,19 +139,40 @@ impl Sending<'_> {
             Err(mismatch) => Err(FailureCode::InvalidOutput.because(mismatch)),
         }
     }
+}
 
-    fn refusal(&self, received: &Received, body: &str) -> Failure {
-        let status = received.status;
-        let code = match status {
-            StatusCode::TOO_MANY_REQUESTS => FailureCode::RateLimited,
-            _ if self.changes_the_world() && !status.is_client_error() => FailureCode::OutcomeUnknown,
-            _ => FailureCode::HttpError,
-        };
-        let wait =
-            received.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse::<u32>().ok());
-        let wait = wait.map(|seconds| format!(" (retry after {seconds} s)")).unwrap_or_default();
-        let body = if body.trim().is_empty() { ".".into() } else { format!(": {}", body.trim()) };
-        self.failure(code, &format!("The service answered {status}{wait}{body}"))
+fn start_of(received: &Received, keyring: &Keyring, bytes: usize) -> String {
+    let text = String::from_utf8_lossy(&received.body);
+    // A body that broke off may end in half a secret, which would match nothing.
+    let doubtful = if received.interrupted.is_some() { keyring.scrubber.reach() } else { 0 };
+    keyring.scrubber.text_up_to(&text, bytes.min(text.len().saturating_sub(doubtful)))
+}
+
+pub(super) fn unknown(what: &str) -> Failure {
+    FailureCode::OutcomeUnknown.because(format!("It is unknown whether the change took effect. {what}"))
+}
+
+pub(super) fn no_answer(error: &SendError, is_change: bool) -> Failure {
+    let what = format!("The request to the service failed: {error}.");
+    match error {
+        SendError::Refused(_) => FailureCode::AddressRefused.because(what),
+        SendError::Unreachable(_) => FailureCode::ConnectionFailed.because(what),
+        _ if is_change => unknown(&what),
+        SendError::TimedOut => FailureCode::Timeout.because(what),
+        _ => FailureCode::ConnectionFailed.because(what),
+    }
+}
+
+pub(super) fn refusal(received: &Received, keyring: &Keyring, is_change: bool) -> Failure {
+    let (status, body) = (received.status, start_of(received, keyring, limits::ERROR_BODY_BYTES));
+    let wait = received.header("retry-after").and_then(|value| value.parse::<u32>().ok());
+    let wait = wait.map(|seconds| format!(" (retry after {seconds} s)")).unwrap_or_default();
+    let body = if body.trim().is_empty() { ".".into() } else { format!(": {}", body.trim()) };
+    let what = format!("The service answered {status}{wait}{body}");
+    match status {
+        StatusCode::TOO_MANY_REQUESTS => FailureCode::RateLimited.because(what),
+        _ if is_change && !status.is_client_error() => unknown(&what),
+        _ => FailureCode::HttpError.because(what),
     }
 }
 

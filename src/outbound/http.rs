@@ -9,7 +9,7 @@ use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use url::{Host, Url};
 
 use crate::domain::address::Network;
-use crate::domain::limits;
+use crate::domain::{json, limits};
 
 /// Shorter than the keep-alive of common servers. A write sent on a connection that the other end
 /// is just closing would have an unknown outcome.
@@ -26,6 +26,8 @@ pub enum SendError {
     TimedOut,
     #[error("the connection broke: {0}")]
     Broken(String),
+    #[error("the answer passes the limit of {0} bytes")]
+    TooLarge(usize),
 }
 
 pub struct Received {
@@ -34,6 +36,25 @@ pub struct Received {
     pub body: Vec<u8>,
     /// Why the body stops early, if it does for a reason other than its size.
     pub interrupted: Option<SendError>,
+}
+
+impl Received {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub fn redirect(&self, from: &Url) -> Option<Url> {
+        from.join(self.header("location").filter(|_| self.status.is_redirection())?).ok()
+    }
+}
+
+/// The JSON of each server-sent event, and whether half a surrogate pair in it had to be replaced.
+pub fn event_data(stream: &str) -> Vec<(serde_json::Value, bool)> {
+    let stream = stream.replace("\r\n", "\n");
+    let data = stream
+        .split("\n\n")
+        .map(|event| event.lines().filter_map(|line| line.strip_prefix("data:")).collect::<Vec<_>>());
+    data.filter_map(|lines| json::parse_lossy(&lines.join("\n"))).collect()
 }
 
 pub struct Http {
@@ -69,6 +90,34 @@ impl Http {
         most_bytes: usize,
         complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<Received, SendError> {
+        self.send_until(method, url, timeout, |body| body.len() > most_bytes, complete).await
+    }
+
+    /// Follows redirects, for a download that carries no secret. A body that is cut or too long is an error.
+    pub async fn download(&self, mut url: Url, most_bytes: usize) -> Result<Received, SendError> {
+        for _ in 0..=limits::READ_REDIRECTS {
+            let received = self
+                .send(Method::GET, url.clone(), limits::IMPORT_TIME, most_bytes, |builder| builder)
+                .await?;
+            match (received.redirect(&url), &received.interrupted) {
+                (Some(next), _) => url = next,
+                (_, Some(error)) => return Err(error.clone()),
+                _ if received.body.len() > most_bytes => return Err(SendError::TooLarge(most_bytes)),
+                _ => return Ok(received),
+            }
+        }
+        Err(SendError::Broken("there were too many redirects".into()))
+    }
+
+    /// Sends once, and reads the body until it ends or `is_enough`.
+    pub async fn send_until(
+        &self,
+        method: Method,
+        url: Url,
+        timeout: Duration,
+        mut is_enough: impl FnMut(&[u8]) -> bool,
+        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Received, SendError> {
         // An address written out in the URL never reaches the resolver.
         let literal = match url.host() {
             Some(Host::Ipv4(address)) => Some(address.into()),
@@ -82,7 +131,7 @@ impl Http {
         let mut response = complete(client.request(method, url).timeout(timeout)).send().await?;
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         let mut received = Received { status, headers, body: Vec::new(), interrupted: None };
-        while received.body.len() <= most_bytes && received.interrupted.is_none() {
+        while !is_enough(&received.body) && received.interrupted.is_none() {
             match response.chunk().await {
                 Ok(Some(chunk)) => received.body.extend_from_slice(&chunk),
                 Ok(None) => break,

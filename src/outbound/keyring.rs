@@ -3,10 +3,14 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use reqwest::StatusCode;
+use reqwest::header::HeaderValue;
 use url::Url;
 
+use super::action::sensitive;
 use crate::domain::address::origin;
 use crate::domain::credential::{Credential, CredentialKind, PERSONAL_LOGIN};
+use crate::domain::failure::{Failure, FailureCode};
+use crate::domain::http_action::HttpAuth;
 use crate::domain::names::listed;
 use crate::domain::scrub::Scrubber;
 use crate::domain::secret::Secret;
@@ -41,6 +45,38 @@ impl Keyring {
         let found = found.ok_or_else(|| format!("There is no credential `{name}`."))?;
         check_origin(&found.0, &origin(url))?;
         readable(found)
+    }
+
+    /// Whether the credential is there, and does not list this origin.
+    pub fn is_for_elsewhere(&self, name: &str, url: &Url) -> bool {
+        let mut named = self
+            .secrets
+            .iter()
+            .filter(|(credential, _)| match credential.owner {
+                Some(_) => name == PERSONAL_LOGIN,
+                None => credential.name == name,
+            })
+            .peekable();
+        named.peek().is_some() && named.all(|(credential, _)| check_origin(credential, &origin(url)).is_err())
+    }
+
+    /// Puts the secret in the URL, or gives the header that carries it.
+    pub fn authenticate<'a>(
+        &self,
+        auth: &'a HttpAuth,
+        url: &mut Url,
+    ) -> Result<Option<(&'a str, HeaderValue)>, Failure> {
+        let secret = self
+            .for_url(&auth.credential, url)
+            .map_err(|cause| FailureCode::CredentialUnavailable.because(cause))?;
+        if let Some(parameter) = &auth.query {
+            url.query_pairs_mut().append_pair(parameter, &secret.expose());
+            return Ok(None);
+        }
+        let name = auth.header.as_deref().unwrap_or("authorization");
+        let usual = if name.eq_ignore_ascii_case("authorization") { secret.scheme() } else { "" };
+        Ok(sensitive(&format!("{}{}", auth.prefix.as_deref().unwrap_or(usual), secret.expose()))
+            .map(|value| (name, value)))
     }
 
     /// The latest login or card that the Session's owner saved for exactly this origin.

@@ -1,9 +1,11 @@
 //! Everything that leaves the process, other than SQL.
 
 pub mod action;
+pub mod clawhub;
 pub mod git;
 pub mod http;
 pub mod keyring;
+pub mod mcp;
 pub mod model;
 pub mod oauth;
 pub mod vault;

@@ -68,6 +68,11 @@ pub(super) async fn put(
         version: version - 1,
     };
     saved.record(ChangeKind::Saved, &caller.principal, None, now);
+    for (slot, default) in
+        skill.credentials.iter().filter_map(|(slot, about)| Some((slot, about.default.as_ref()?)))
+    {
+        saved.credentials.entry(slot.clone()).or_insert_with(|| default.clone());
+    }
     saved.check(&skill)?;
     for (slot, name) in saved.credentials.iter().filter(|(_, name)| *name != PERSONAL_LOGIN) {
         credential::check_usable(
@@ -129,9 +134,9 @@ pub(super) async fn end_drain(sql: &Transaction, tenant: &str, binding: &Binding
 
 /// Where the granted actions would send the credential in this slot.
 fn origins(binding: &Binding, skill: &Skill, slot: &str) -> Vec<String> {
-    let granted = binding.actions.iter().filter_map(|name| skill.actions.get(name)?.http.as_ref());
-    let users = granted.filter(|http| http.auth.as_ref().is_some_and(|auth| auth.credential == slot));
-    users.filter_map(|http| http.origin(binding.base_url.as_deref())).collect()
+    let granted = binding.actions.iter().filter_map(|name| skill.actions.get(name));
+    let users = granted.filter(|action| action.auth().is_some_and(|auth| auth.credential == slot));
+    users.filter_map(|action| action.origin(binding.base_url.as_deref())).collect()
 }
 
 pub async fn set_disabled(
@@ -152,6 +157,10 @@ pub async fn set_disabled(
         }
         if current.pending_upgrade.is_some() {
             end_drain(sql, tenant, &current).await?;
+        }
+        if !disabled {
+            // It may have been uninstalled meanwhile.
+            skill::get(sql, tenant, &current.skill).await?;
         }
         current.disabled = disabled;
         current.record(

@@ -7,9 +7,11 @@ pub mod binding;
 pub mod budget;
 pub mod card;
 pub mod change;
+pub mod clawhub;
 pub mod command;
 pub mod credential;
 pub mod deployment;
+pub mod import;
 pub mod key;
 pub mod keyring;
 pub mod live;
@@ -32,6 +34,7 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 
 use crate::domain::access::Authorizer;
+use crate::outbound::clawhub::Registry;
 use crate::outbound::http::Http;
 use crate::outbound::vault::Vault;
 use crate::store::database::Database;
@@ -43,6 +46,7 @@ pub struct Services {
     pub signals: Arc<Signals>,
     pub vault: Vault,
     pub http: Http,
+    pub clawhub: Registry,
     pub setups: setups::Setups,
     pub authorizer: Authorizer,
     pub lease: Duration,

@@ -47,11 +47,7 @@ impl Setups {
         for bound in
             revision.bindings.iter().filter(|binding| !binding.disabled).map(|binding| &binding.skill)
         {
-            skills.extend(
-                skill::find(database, tenant, &bound.id, &bound.source, Some(bound.version))
-                    .await?
-                    .map(Arc::new),
-            );
+            skills.extend(skill::even_if_withdrawn(database, tenant, bound).await?.map(Arc::new));
         }
         if let Some(skill) = offered {
             revision.offer(skill);

@@ -16,11 +16,11 @@ pub async fn register(services: &Services, command: &Command, new: Skill) -> Res
 
 /// Gives the Skill its version, and says whether its content was new.
 pub(super) async fn add(sql: &Transaction, tenant: &str, new: Skill, now: DateTime) -> Result<(Skill, bool)> {
-    if let Some(same) = skill::by_digest(sql, tenant, &new).await? {
-        return Ok((same, false));
+    let (version, is_new) = skill::version_for(sql, tenant, &new).await?;
+    let added = Skill { version, created_at: now, ..new };
+    if !is_new {
+        return Ok((skill::get(sql, tenant, &added.reference()).await?, false));
     }
-    let latest = skill::find(sql, tenant, &new.id, &new.source, None).await?;
-    let added = Skill { version: latest.map_or(1, |skill| skill.version + 1), created_at: now, ..new };
     skill::insert(sql, tenant, &added).await?;
     Ok((added, true))
 }

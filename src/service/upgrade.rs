@@ -37,7 +37,9 @@ pub async fn plan(sql: &impl Sql, tenant: &str, binding: &Binding, to: &Target) 
     let to = skill::get(sql, tenant, &SkillRef { version: to.version, ..bound.clone() }).await?;
     Ok(UpgradePlan::new(
         binding,
-        &skill::get(sql, tenant, bound).await?,
+        &skill::even_if_withdrawn(sql, tenant, bound)
+            .await?
+            .ok_or_else(|| Error::missing("Skill", &bound.id))?,
         &to,
         accepted_calls(sql, tenant, binding).await?,
     ))

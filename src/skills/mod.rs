@@ -1,16 +1,20 @@
 //! Built-in Skills, a folder each, with the manifest beside the code.
 
+mod api;
 pub mod context;
 mod unblock;
 mod work;
 
 use crate::domain::DateTime;
 use crate::domain::action_call::{ActionCall, Outcome};
+use crate::domain::api_skill::API;
 use crate::domain::error::{Error, Result};
 use crate::domain::setup::Grant;
 use crate::domain::skill::{BUILTIN, Skill};
 use crate::domain::state::SessionState;
+use crate::outbound::action::Reach;
 use crate::service::Services;
+use serde_json::Value;
 
 /// What a built-in action is given.
 pub struct Invocation<'a> {
@@ -34,7 +38,21 @@ impl Invocation<'_> {
 
 /// The Skills that every catalog has. Changing a manifest takes a new version, beside the old one.
 pub fn shipped() -> Vec<Skill> {
-    vec![built_in(include_str!("unblock/skill.yaml"), 1), built_in(include_str!("work/skill.yaml"), 1)]
+    vec![
+        built_in(include_str!("api/skill.yaml"), 1),
+        built_in(include_str!("unblock/skill.yaml"), 1),
+        built_in(include_str!("work/skill.yaml"), 1),
+    ]
+}
+
+/// Where a call may go, for a Skill that lets the model choose the address.
+pub async fn reach(Invocation { grant, .. }: &Invocation<'_>) -> Result<Option<Box<Reach<'static>>>> {
+    Ok(if grant.binding.skill.is_built_in(API) { Some(api::reach(grant)?) } else { None })
+}
+
+/// Lets a built-in Skill that goes over HTTP make more of the answer.
+pub fn refine(invocation: &Invocation, output: Value) -> Value {
+    if invocation.call.is_built_in(API, "read_docs") { api::as_text(invocation, output) } else { output }
 }
 
 pub async fn invoke(invocation: &Invocation<'_>) -> Result<Outcome> {

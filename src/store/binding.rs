@@ -35,3 +35,12 @@ pub async fn save(sql: &impl Sql, tenant: &str, binding: &Binding) -> Result<()>
     )
     .await
 }
+
+/// Those of every deployment whose text has this source in it. The caller looks closer.
+pub async fn mentioning(sql: &impl Sql, tenant: &str, source: &str) -> Result<Vec<Binding>> {
+    sql.records(
+        "SELECT record FROM bindings WHERE tenant_id = $1 AND strpos(record, $2) > 0",
+        &[&tenant, &source],
+    )
+    .await
+}

@@ -7,6 +7,7 @@ pub mod approval;
 pub mod binding;
 pub mod budget;
 pub mod card;
+pub mod clawhub;
 pub mod clock;
 pub mod commit;
 pub mod connection;

@@ -1,10 +1,11 @@
-//! The Skill catalog. Rows never change.
+//! The Skill catalog. A version's content never changes.
 
 use super::database::Sql;
 use super::select::{Order, Select};
 use crate::domain::discovery::Listing;
 use crate::domain::error::Result;
 use crate::domain::error::{Error, ErrorKind};
+use crate::domain::import::Overrides;
 use crate::domain::json;
 use crate::domain::limits;
 use crate::domain::page::{Page, Paging};
@@ -20,13 +21,44 @@ pub async fn find(
     source: &str,
     version: Option<i32>,
 ) -> Result<Option<Skill>> {
-    let query = "SELECT record FROM skills WHERE tenant_id IN ($1, '') AND id = $2 AND source = $3 AND version = coalesce($4, version) ORDER BY version DESC LIMIT 1";
+    let query = "SELECT record FROM skills WHERE tenant_id IN ($1, '') AND id = $2 AND source = $3 AND version = coalesce($4, version)
+            AND NOT withdrawn ORDER BY version DESC LIMIT 1";
     sql.record(query, &[&tenant, &id, &source, &version.map(i64::from)]).await
 }
 
-pub async fn by_digest(sql: &impl Sql, tenant: &str, like: &Skill) -> Result<Option<Skill>> {
-    let query = "SELECT record FROM skills WHERE tenant_id = $1 AND id = $2 AND source = $3 AND digest = $4";
-    sql.record(query, &[&tenant, &like.id, &like.source, &like.digest]).await
+/// For a deployment's past revisions, which may have bound what was since uninstalled.
+pub async fn even_if_withdrawn(sql: &impl Sql, tenant: &str, skill: &SkillRef) -> Result<Option<Skill>> {
+    let query =
+        "SELECT record FROM skills WHERE tenant_id IN ($1, '') AND id = $2 AND source = $3 AND version = $4";
+    sql.record(query, &[&tenant, &skill.id, &skill.source, &skill.version]).await
+}
+
+/// The version that has this content, or else the next one. Also says whether it is new.
+pub async fn version_for(sql: &impl Sql, tenant: &str, like: &Skill) -> Result<(i32, bool)> {
+    let query = "SELECT max(version) FILTER (WHERE digest = $4), coalesce(max(version), 0) + 1
+        FROM skills WHERE tenant_id = $1 AND id = $2 AND source = $3";
+    let row = sql.one(query, &[&tenant, &like.id, &like.source, &like.digest]).await?;
+    let same: Option<i32> = row.try_get(0)?;
+    Ok((same.unwrap_or(row.try_get(1)?), same.is_none()))
+}
+
+pub async fn withdraw(sql: &impl Sql, tenant: &str, source: &str) -> Result<()> {
+    sql.execute(
+        "UPDATE skills SET withdrawn = true WHERE tenant_id = $1 AND source = $2",
+        &[&tenant, &source],
+    )
+    .await
+}
+
+pub async fn overrides(sql: &impl Sql, tenant: &str, source: &str) -> Result<Overrides> {
+    let query = "SELECT record FROM skill_overrides WHERE tenant_id = $1 AND source = $2";
+    Ok(sql.record(query, &[&tenant, &source]).await?.unwrap_or_default())
+}
+
+pub async fn save_overrides(sql: &impl Sql, tenant: &str, source: &str, overrides: &Overrides) -> Result<()> {
+    let query = "INSERT INTO skill_overrides (tenant_id, source, record) VALUES ($1, $2, $3)
+        ON CONFLICT (tenant_id, source) DO UPDATE SET record = $3";
+    sql.execute(query, &[&tenant, &source, &json::text(overrides)]).await
 }
 
 pub async fn get(sql: &impl Sql, tenant: &str, SkillRef { id, source, version }: &SkillRef) -> Result<Skill> {
@@ -34,9 +66,11 @@ pub async fn get(sql: &impl Sql, tenant: &str, SkillRef { id, source, version }:
     found.ok_or_else(|| Error::missing(&format!("version {version} of the {source} Skill"), id))
 }
 
+/// The same content again restores a version that was withdrawn or damaged.
 pub async fn insert(sql: &impl Sql, tenant: &str, skill: &Skill) -> Result<()> {
     let query = "INSERT INTO skills (tenant_id, id, source, version, digest, listing, record)
-        VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        VALUES ($1, $2, $3, $4, $5, $6, $7)
+        ON CONFLICT (tenant_id, id, source, digest) DO UPDATE SET withdrawn = false, listing = $6, record = $7";
     let listing = json::text(&Listing::of(skill));
     sql.execute(
         query,
@@ -59,7 +93,8 @@ pub(super) async fn ship(sql: &impl Sql, skill: &Skill) -> Result<()> {
 }
 
 pub async fn listings(sql: &impl Sql, tenant: &str) -> Result<Vec<Listing>> {
-    let query = "SELECT DISTINCT ON (id, source) listing FROM skills WHERE tenant_id IN ($1, '')
+    let query =
+        "SELECT DISTINCT ON (id, source) listing FROM skills WHERE tenant_id IN ($1, '') AND NOT withdrawn
         ORDER BY id, source, version DESC LIMIT $2";
     sql.records(query, &[&tenant, &limits::SEARCHED_SKILLS]).await
 }
@@ -71,9 +106,11 @@ pub async fn list(
     source: Option<String>,
     paging: &Paging,
 ) -> Result<Page<Skill>> {
-    let latest = "NOT EXISTS (SELECT FROM skills WHERE tenant_id IN (?, '') AND id = t.id AND source = t.source AND version > t.version)";
+    let latest = "NOT EXISTS (SELECT FROM skills WHERE tenant_id IN (?, '') AND id = t.id AND source = t.source AND version > t.version
+        AND NOT withdrawn)";
     Select::from("skills", tenant)
         .with_shared()
+        .filter("t.withdrawn = ?", Some(false))
         .equal("source", source)
         .filter(latest, Some(tenant.to_owned()))
         .page(sql, Order::Ascending("(t.id || ' ' || t.source)"), paging)
@@ -87,8 +124,11 @@ pub async fn versions(
     source: &str,
     paging: &Paging,
 ) -> Result<Page<Skill>> {
-    let select =
-        Select::from("skills", tenant).with_shared().equal("id", Some(id)).equal("source", Some(source));
+    let select = Select::from("skills", tenant)
+        .with_shared()
+        .filter("t.withdrawn = ?", Some(false))
+        .equal("id", Some(id))
+        .equal("source", Some(source));
     select.page(sql, Order::BY_VERSION, paging).await
 }
 
@@ -98,6 +138,6 @@ pub async fn source_of(sql: &impl Sql, tenant: &str, id: &str, given: Option<Str
         return Ok(source);
     }
     let query = "SELECT CASE WHEN count(DISTINCT source) = 1 THEN min(source) ELSE $3 END
-        FROM skills WHERE tenant_id IN ($1, '') AND id = $2";
+        FROM skills WHERE tenant_id IN ($1, '') AND id = $2 AND NOT withdrawn";
     Ok(sql.one(query, &[&tenant, &id, &LOCAL]).await?.try_get(0)?)
 }

@@ -16,7 +16,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::action::sensitive;
-use super::http::{Http, Received};
+use super::http::{Http, Received, event_data};
 use super::keyring::Keyring;
 use crate::domain::profile::{Model, Provider};
 use crate::domain::prompt::Prompt;
@@ -154,15 +154,6 @@ fn finish(reply: Reply, request: &Request, altered: bool) -> Result<Answer, Mode
     let (model, prompt_digest) = (request.model, request.prompt.digest.clone());
     let original = Original { provider: model.provider, model: model.model.clone(), prompt_digest, message };
     Ok(Answer { message: Assistant { text, calls, original: Some(original) }, usage, cut_short })
-}
-
-/// The JSON of each server-sent event.
-fn event_data(stream: &str) -> Vec<(Value, bool)> {
-    let stream = stream.replace("\r\n", "\n");
-    let data = stream
-        .split("\n\n")
-        .map(|event| event.lines().filter_map(|line| line.strip_prefix("data:")).collect::<Vec<_>>());
-    data.filter_map(|lines| json::parse_lossy(&lines.join("\n"))).collect()
 }
 
 /// Objects merge, and anything else replaces.
