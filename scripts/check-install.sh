@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 
 repository=$PWD
 export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$repository/target}"
+export CLAWHUB_REGISTRY=http://127.0.0.1:0 # Nothing can listen there.
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -64,6 +64,8 @@ class Installation:
             if not name.startswith(("COUNTERSIGN_", "DATABASE_"))
         }
         self.environment["COUNTERSIGN_MASTER_KEY"] = b64encode(os.urandom(32)).decode()
+        # Nothing can listen on port 0.
+        self.environment["CLAWHUB_REGISTRY"] = "http://127.0.0.1:0"
         self.environment["RUST_LOG"] = "error"
 
     def start(self, *arguments: str) -> subprocess.Popen[str]:

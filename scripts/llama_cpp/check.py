@@ -67,6 +67,7 @@ class Shop(BaseHTTPRequestHandler):
 def running(command: list[str], log: IO[str]) -> Iterator[subprocess.Popen[str]]:
     # Without DATABASE_URL, `countersign dev` keeps to a database of its own.
     environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+    environment["CLAWHUB_REGISTRY"] = "http://127.0.0.1:0"  # Nothing can listen there.
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=environment) as process:
         try:
             yield process

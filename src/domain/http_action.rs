@@ -229,7 +229,7 @@ impl HttpAction {
                         headers.insert(name, text);
                     }
                 }
-                Some((Place::Query, style)) => query.extend(encode(name, &value, style)),
+                Some((Place::Query, style)) => query.extend(self.query_pairs(name, &value, style)?),
                 _ if has_body => drop(fields.insert(name, value)),
                 _ => query.extend(encode(name, &value, Style::Repeat)),
             }
@@ -248,6 +248,21 @@ impl HttpAction {
             ..auth
         });
         Ok(HttpRequest { method: self.method, url: url.into(), headers, body, auth })
+    }
+
+    /// The fields of a spread object must not pass for other arguments, which may be fixed or judged by policy.
+    fn query_pairs(
+        &self,
+        name: String,
+        value: &Value,
+        style: Style,
+    ) -> Result<Vec<(String, String)>, String> {
+        let others = self.parameters.iter().filter(|(_, parameter)| parameter.place == Place::Query);
+        let mut others = others.map(|(argument, parameter)| parameter.name.as_ref().unwrap_or(argument));
+        match others.find(|other| style == Style::Spread && **other != name && value.get(other).is_some()) {
+            Some(other) => Err(format!("`{other}` is an argument of its own, so leave it out of `{name}`")),
+            None => Ok(encode(name, value, style)),
+        }
     }
 
     fn write_body(&self, body: &Value) -> (&'static str, String) {

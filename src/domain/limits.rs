@@ -127,6 +127,7 @@ pub const IMPORT_BYTES: usize = 32 * MIB;
 pub const IMPORT_TIME: Duration = Duration::from_secs(60);
 pub const MCP_TOOL_PAGES: usize = 100;
 pub const REGISTRY_ANSWER_BYTES: usize = 10 * MIB;
+pub const REGISTRY_SEARCH_RESULTS: usize = 100;
 pub const ARCHIVE_BYTES: usize = 64 * MIB;
 pub const ARCHIVE_ENTRIES: usize = 100_000;
 

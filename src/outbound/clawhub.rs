@@ -77,7 +77,8 @@ impl Registry {
 
     /// With no words, the whole catalog, a page at a time.
     pub async fn search(&self, words: Option<&str>, paging: &Paging) -> Result<Page<Listing>> {
-        let (limit, cursor) = (paging.size().to_string(), paging.position()?);
+        let most = if words.is_some() { limits::REGISTRY_SEARCH_RESULTS } else { usize::MAX };
+        let (limit, cursor) = (paging.size().min(most).to_string(), paging.position()?);
         let query = [("q", words), ("limit", Some(&limit)), ("cursor", cursor.as_deref())];
         let (path, field) = if words.is_some() { ("search", "results") } else { ("skills", "items") };
         page(&self.get(path, &query, limits::REGISTRY_ANSWER_BYTES).await?, field, Listing::read)

@@ -15,6 +15,7 @@ mod evidence;
 mod failed_actions;
 mod http_transport;
 mod idempotency;
+mod imports;
 mod keys;
 mod lambda;
 mod large_results;

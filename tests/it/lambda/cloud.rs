@@ -116,6 +116,7 @@ impl Cloud {
             ("COUNTERSIGN_WORKER_FUNCTION", WORKER),
             ("COUNTERSIGN_APPROVERS", "keys"),
             ("COUNTERSIGN_ALLOW_PRIVATE_NETWORK", "true"),
+            ("CLAWHUB_REGISTRY", crate::support::registry::NO_REGISTRY),
             ("RUST_LOG", "off"),
         ]);
         // Locked first, so that the process is on record before it asks for an invocation.

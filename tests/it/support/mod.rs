@@ -5,6 +5,7 @@ pub mod git;
 pub mod model;
 mod postgres;
 pub mod proposals;
+pub mod registry;
 pub mod routing;
 mod server;
 mod shop;

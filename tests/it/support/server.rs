@@ -9,6 +9,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Child;
 use tokio::time::timeout;
 
+use super::registry::NO_REGISTRY;
 use super::{Api, Database, PATIENCE};
 
 const MASTER_KEY: &str = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
@@ -22,6 +23,7 @@ pub fn countersign() -> Command {
             command.env_remove(name);
         }
     }
+    command.env("CLAWHUB_REGISTRY", NO_REGISTRY);
     command
 }
 
