@@ -47,7 +47,9 @@ pub async fn plan(
     };
     Ok(UpgradePlan::new(
         binding,
-        &skill::get(sql, tenant, bound).await?,
+        &skill::even_if_withdrawn(sql, tenant, bound)
+            .await?
+            .ok_or_else(|| Error::missing("Skill", &bound.id))?,
         &to,
         gap,
         accepted_calls(sql, tenant, binding).await?,

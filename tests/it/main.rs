@@ -18,6 +18,7 @@ mod failed_actions;
 mod forks;
 mod http_transport;
 mod idempotency;
+mod imports;
 mod keys;
 mod lambda;
 mod large_results;
