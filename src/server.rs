@@ -18,6 +18,7 @@ use crate::domain::credential::Reference;
 use crate::domain::error::Result;
 use crate::domain::limits;
 use crate::engine::Worker;
+use crate::outbound::browser::Browser;
 use crate::outbound::clawhub::Registry;
 use crate::outbound::http::Http;
 use crate::outbound::vault::{MasterKey, Vault};
@@ -79,6 +80,7 @@ pub struct Config {
     pub network: Network,
     pub clawhub_registry: String,
     pub clawhub_mutations: bool,
+    pub browser: Browser,
     pub public_url: Option<String>,
     pub disabled_capabilities: Vec<String>,
 }
@@ -106,6 +108,8 @@ impl Server {
             clawhub: Registry::new(&config.clawhub_registry),
             setups: Setups::new(skills::context::skill()),
             authorizer: config.authorizer,
+            browser: config.browser,
+            public_url: config.public_url.map(|url| url.trim_end_matches('/').into()),
             lease: config.lease,
             slots: Arc::new(Semaphore::new(if config.role == ProcessRole::Api {
                 0
@@ -119,7 +123,7 @@ impl Server {
             services: services.clone(),
             worker: worker.clone(),
             stopping: stopping.clone(),
-            public_url: config.public_url,
+
             clawhub_mutations: config.clawhub_mutations,
             disabled_capabilities: config.disabled_capabilities,
         };
@@ -137,6 +141,7 @@ impl Server {
                 listener::listen(&self.listen_database, signals),
                 signals.send_notifications(database),
                 signals.poll_sessions(database),
+                self.services.browser.keep_alive(),
                 async {
                     stop.await;
                     tracing::info!("stopping: finishing calls in flight and handing other work back");

@@ -12,6 +12,7 @@ use crate::domain::access::Authorizer;
 use crate::domain::address::{Network, check_base_url};
 use crate::domain::credential::Reference;
 use crate::domain::document;
+use crate::outbound::browser::Browser;
 use crate::outbound::vault::MasterKey;
 use crate::server::{Config, Host, ProcessRole};
 use crate::store::connection::Target;
@@ -44,6 +45,12 @@ pub struct Settings {
     /// Let Skills and models be at private, loopback and link-local addresses
     #[arg(long, env = "COUNTERSIGN_ALLOW_PRIVATE_NETWORK", value_parser = BoolishValueParser::new())]
     allow_private_network: bool,
+    /// The DevTools address of a Chromium for the Skill `browser` [default: start one on this machine]
+    #[arg(long, env = "COUNTERSIGN_BROWSER_URL", value_name = "URL", hide_env_values = true)]
+    browser_url: Option<String>,
+    /// The Chromium to start [default: the first on PATH]
+    #[arg(long, env = "COUNTERSIGN_CHROMIUM", value_name = "FILE")]
+    chromium: Option<PathBuf>,
     /// How long a silent worker keeps a job before another takes over
     #[arg(long, env = "COUNTERSIGN_LEASE_SECONDS", default_value = "30", value_parser = value_parser!(u16).range(1..))]
     lease_seconds: u16,
@@ -87,8 +94,22 @@ impl Settings {
             read_references(path)
                 .with_context(|| format!("--credential-references {} cannot be used", path.display()))
         });
+        let browser = match self.browser_url.as_deref().map(str::trim).filter(|url| !url.is_empty()) {
+            Some(url) => Browser::Remote(
+                url::Url::parse(url)
+                    .ok()
+                    .filter(|url| matches!(url.scheme(), "http" | "https" | "ws" | "wss"))
+                    .context("--browser-url must start with http://, https://, ws:// or wss://")?,
+            ),
+            None => Browser::Local {
+                program: self.chromium.clone(),
+                folder: std::env::temp_dir()
+                    .join(format!("countersign-browser-{}", master_key.fingerprint())),
+            },
+        };
         Ok(Config {
             database,
+            browser,
             listen_database: database_target("DATABASE_LISTEN_URL")?,
             database_connections: self.database_connections.map(Into::into),
             master_key,

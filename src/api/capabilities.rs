@@ -54,6 +54,10 @@ pub const CAPABILITIES: &[Capability] = &[
     Capability::beta("setup-requests", card::setup_operations),
     Capability::beta("tasks", task::operations),
     Capability::beta("model-routing-profiles", profile::operations),
+    Capability::beta("artifacts", artifact::operations),
+    Capability::beta("source-policy", source_policy::operations),
+    Capability::beta("projects", project::operations),
+    Capability::beta("outreach", outreach::operations),
     Capability::beta("budget", budget::operations),
     Capability::beta("keys", key::operations),
     Capability::beta(SUPPORT, operations),
@@ -73,7 +77,7 @@ impl Capability {
 
     /// Why this installation does not offer the operation, if it does not.
     pub fn withheld(&self, operation: &Operation, api: &ApiState) -> Option<String> {
-        if api.disabled_capabilities.iter().any(|id| id == self.id) {
+        if api.has_disabled(self.id) {
             Some(format!("The operator has turned `{}` off with --disable.", self.id))
         } else {
             operation.obstacle.and_then(|obstacle| obstacle(api)).map(Into::into)

@@ -4,6 +4,7 @@ mod action_call;
 mod agent;
 mod agent_draft;
 mod approval;
+mod artifact;
 mod binding;
 mod budget;
 mod capabilities;
@@ -18,15 +19,19 @@ mod gate;
 mod key;
 mod oauth;
 mod openapi;
+mod outreach;
 mod pages;
 mod profile;
+mod project;
 mod proposal;
 mod run;
 mod session;
 mod skill;
 mod skill_source;
+mod source_policy;
 mod task;
 mod team;
+mod unsubscribe;
 mod upgrade;
 mod wait;
 
@@ -51,18 +56,22 @@ pub struct ApiState {
     pub worker: Worker,
     /// Ends waits and streams, so that the process can stop.
     pub stopping: CancellationToken,
-    pub public_url: Option<String>,
+
     pub clawhub_mutations: bool,
     pub disabled_capabilities: Vec<String>,
 }
 
 impl ApiState {
+    fn has_disabled(&self, capability: &str) -> bool {
+        self.disabled_capabilities.iter().any(|id| id == capability)
+    }
+
     /// The address that the client reached us at, without a final slash.
     fn base_url(&self, headers: &HeaderMap) -> String {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
         let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
         let from_host = || format!("{scheme}://{}", header("host").unwrap_or("localhost"));
-        self.public_url.as_ref().map_or_else(from_host, |url| url.trim_end_matches('/').into())
+        self.services.public_url.clone().unwrap_or_else(from_host)
     }
 }
 
@@ -78,7 +87,15 @@ pub fn router(state: ApiState) -> Router {
                 .route(&operation.path, operation.handler.route_layer(from_fn_with_state(gate, gate::admit)));
         }
     }
-    finish(routes.clone().nest("/api", routes).merge(pages::documentation()).merge(oauth::callback()), api)
+    finish(
+        routes
+            .clone()
+            .nest("/api", routes)
+            .merge(pages::documentation())
+            .merge(oauth::callback())
+            .merge(unsubscribe::routes()),
+        api,
+    )
 }
 
 /// For a process that serves no API.

@@ -18,7 +18,7 @@ use crate::domain::limits;
 use crate::domain::manifest::Manifest;
 use crate::domain::page::{Page, Paging};
 use crate::domain::skill::{LOCAL, Skill};
-use crate::domain::{DateTime, skill_archive, skill_folder};
+use crate::domain::{skill_archive, skill_folder};
 use crate::service::command::{Command, Done};
 use crate::{service, store};
 
@@ -53,7 +53,7 @@ async fn read_skill(request: Request) -> Result<Skill> {
         skill_archive::read(LOCAL, &archive)
     } else {
         let Body(manifest) = Body::<Manifest>::from_request(request, &()).await?;
-        manifest.check().map(|()| Skill::new(manifest, LOCAL, 1, DateTime::UNIX_EPOCH))
+        crate::skills::from_manifest(manifest)
     }
 }
 

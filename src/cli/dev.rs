@@ -55,6 +55,7 @@ pub async fn run(options: Options) -> Result<()> {
         config.network = Network::PublicAndLoopback;
     }
     config.clawhub_mutations = true;
+    config.public_url = config.public_url.or(address.map(|address| format!("http://{address}")));
     let server = Server::new(config)?;
     if let Some(address) = address {
         eprintln!("Countersign is running. Its data is in {}, and Ctrl-C stops it.", folder.display());

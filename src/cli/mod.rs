@@ -10,6 +10,7 @@ mod dev;
 #[cfg(feature = "private-postgres")]
 mod private_postgres;
 mod serve;
+mod skill;
 
 use std::process::ExitCode;
 
@@ -42,6 +43,9 @@ enum Command {
     /// Work straight on the database at DATABASE_URL
     #[command(subcommand)]
     Admin(admin::Command),
+    /// Export, check and add Skills
+    #[command(subcommand)]
+    Skill(skill::Command),
     /// Run a private Postgres until standard input closes
     #[command(hide = true)]
     #[cfg(feature = "private-postgres")]
@@ -68,6 +72,7 @@ async fn run(command: Command) -> Result<()> {
         Command::Dev(options) => dev::run(options).await,
         Command::Serve(options) => serve::run(options).await,
         Command::Admin(command) => admin::run(command).await,
+        Command::Skill(command) => skill::run(command),
         #[cfg(feature = "private-postgres")]
         Command::PrivatePostgres(options) => private_postgres::run(options).await,
     }

@@ -119,7 +119,12 @@ impl ActionCall {
     }
 
     pub fn is_built_in(&self, skill: &str, action: &str) -> bool {
-        self.action == action && self.skill.as_ref().is_some_and(|own| own.is_built_in(skill))
+        self.action == action && self.is_of(skill)
+    }
+
+    /// Whether it is a call of this built-in or bundled Skill.
+    pub fn is_of(&self, skill: &str) -> bool {
+        self.skill.as_ref().is_some_and(|own| own.is_built_in(skill))
     }
 
     pub fn code(&self) -> Option<FailureCode> {

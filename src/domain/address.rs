@@ -74,11 +74,21 @@ pub fn check_base_url(field: &str, text: &str) -> Result<()> {
 }
 
 pub fn origin(url: &Url) -> String {
-    url.origin().ascii_serialization()
+    match (url.scheme(), url.host_str(), url.port()) {
+        ("smtp", Some(host), Some(port)) => format!("smtp://{}:{port}", host.to_ascii_lowercase()),
+        _ => url.origin().ascii_serialization(),
+    }
 }
 
 /// Returns the origin in the one spelling that comparisons use.
 pub fn parse_origin(field: &str, text: &str) -> Result<String> {
+    if let Some(url) = Url::parse(text).ok().filter(|url| url.scheme() == "smtp") {
+        require!(
+            url.port().is_some() && origin(&url).eq_ignore_ascii_case(text),
+            "In `{field}`, a mail server is written as `smtp://host:port`."
+        );
+        return Ok(origin(&url));
+    }
     let url = parse_url(field, text)?;
     require!(
         url.path() == "/" && url.query().is_none() && !text.contains('*'),

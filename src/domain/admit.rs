@@ -1,5 +1,7 @@
 //! The one door. Every call passes `admit`, whoever proposed it, and `recheck` as it is sent.
 
+pub mod shipped;
+
 use serde_json::{Value, json};
 use url::Url;
 
@@ -15,6 +17,7 @@ use super::policy::{CompiledPolicy, PolicyDecision, Ruling};
 use super::session::SessionRecord;
 use super::setup::{Grant, Setup};
 use super::skill::CompiledAction;
+use super::source_policy::SourcePolicy;
 use super::{arguments, json, limits, observation};
 
 /// Everything that admission may look at.
@@ -29,6 +32,8 @@ pub struct Door<'a> {
     pub elsewhere: &'a [ActionCall],
     /// The calls of the conversation's other Sessions: parents, children and tasks.
     pub kin: &'a [ActionCall],
+    /// Loaded only where a bound Skill is under it.
+    pub sources: Option<&'a SourcePolicy>,
     pub allowance: Allowance,
 }
 
@@ -46,10 +51,12 @@ impl Door<'_> {
 
         let invalid =
             |cause| FailureCode::InvalidArguments.because(format!("The arguments are not valid: {cause}."));
+        self.strip_additions(call);
         self.fix_arguments(call, grant, action)?;
         arguments::apply_defaults(&definition.input_schema, &mut call.arguments);
         arguments::normalise(&mut call.arguments).map_err(invalid)?;
         arguments::validate(&action.input, &call.arguments).map_err(invalid)?;
+        self.complete(call)?;
         call.request = grant.request(definition, call).map_err(invalid)?;
         call.digest = Some(json::digest(&(
             &call.skill,
@@ -63,6 +70,7 @@ impl Door<'_> {
         observation::check(&definition.input_schema, &call.arguments, self.latest_observation(call))
             .map_err(|cause| FailureCode::InvalidObservationRef.because(cause))?;
         self.check_repeat(call)?;
+        self.check_source_policy(call)?;
         let ruling = self.rule(call, grant, &evidence);
         call.policy_decision = Some(ruling.decision);
         let ruling = unless_denied(ruling)?;
@@ -82,6 +90,7 @@ impl Door<'_> {
             )));
         };
         self.check_repeat(call)?;
+        self.check_source_policy(call)?;
         unless_denied(self.rule(call, grant, &self.evidence(call, action)?))
     }
 
@@ -239,6 +248,9 @@ impl Door<'_> {
     }
 
     fn reason_for_caution(&self, call: &ActionCall, grant: &Grant, ruling: &Ruling) -> Option<String> {
+        if shipped::may_pay(call) {
+            return Some("This click may submit a payment, which always needs approval.".into());
+        }
         let mut unknown = self.session.unknown_outcomes.iter();
         if let Some(lost) = unknown.find(|lost| lost.skill == grant.skill.id && lost.action == call.action) {
             return Some(format!(
@@ -251,7 +263,8 @@ impl Door<'_> {
         if call.changes_the_world() {
             return Some(format!("{tainted}, so changes need approval."));
         }
-        let chosen = unnamed_origin(&call.arguments, grant).filter(|_| call.effect == Some(Effect::Read))?;
+        let chosen = unnamed_origin(&call.arguments, grant)
+            .filter(|_| call.effect == Some(Effect::Read) && !self.stays_in_named_sources(call))?;
         Some(format!("{tainted}, and the model chose the origin {chosen}."))
     }
 

@@ -12,7 +12,7 @@ use super::expression::Expression;
 use super::names::{check_count, check_name, listed};
 use super::skill::{Skill, SkillRef};
 use super::upgrade::SkillUpgrade;
-use super::{DateTime, api_skill, json, limits};
+use super::{DateTime, api_skill, json, limits, mail};
 
 /// The binding under which the built-in `context` Skill is offered.
 pub const CONTEXT_BINDING: &str = "countersign";
@@ -192,6 +192,9 @@ impl Binding {
         if self.skill.is_built_in(api_skill::API) {
             api_skill::Config::read(&self.config)?;
         }
+        if self.sends_mail() {
+            mail::Config::read(&self.config)?;
+        }
         for name in self.compile_fixed_arguments()?.keys() {
             require!(
                 self.actions.iter().any(|action| skill.actions[action].takes(name)),
@@ -199,6 +202,12 @@ impl Binding {
             );
         }
         Ok(())
+    }
+
+    /// A binding of `outreach` with no mail server delivers by HTTP only.
+    pub fn sends_mail(&self) -> bool {
+        self.skill.is_built_in(mail::DELIVERY)
+            || self.skill.is_built_in(super::outreach::OUTREACH) && self.config.get("smtp").is_some()
     }
 
     pub fn compile_fixed_arguments(&self) -> Result<BTreeMap<String, Expression>> {

@@ -58,3 +58,47 @@ pub fn from_json_or_yaml(text: &str) -> Result<Value> {
         from_yaml(text)
     }
 }
+
+/// The line that an error's message gives, or else that of the first field that it names.
+pub fn line_at_fault(text: &str, message: &str) -> usize {
+    let number_after =
+        |word: &str| message.split(word).nth(1)?.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+    if let Some(line) = number_after("line ").or_else(|| number_after("Line ")) {
+        return line;
+    }
+    let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
+    let has_key = |line: &str, key: &str| {
+        line.trim_start_matches([' ', '-', '"', '\''])
+            .split_once(':')
+            .is_some_and(|(own, _)| own.trim_end_matches(['"', '\'']).eq_ignore_ascii_case(key))
+    };
+    let (mut found, mut scope) = (0, 0..lines.len());
+    for part in
+        message.split('`').nth(1).unwrap_or_default().split(['.', '[', ']']).filter(|part| !part.is_empty())
+    {
+        let level = lines[scope.clone()]
+            .iter()
+            .filter(|line| line.contains(':') && !line.trim_start().starts_with('#'))
+            .map(|line| indent(line))
+            .min();
+        let opens_item = |at: &usize| lines[*at].trim_start().starts_with("- ");
+        let mut own = scope.clone().filter(|at| Some(indent(lines[*at])) == level);
+        let next = match part.parse() {
+            Ok(index) => own.filter(opens_item).nth(index),
+            Err(_) => own.find(|at| has_key(lines[*at], part)),
+        };
+        let Some(at) = next else { break };
+        let is_item = part.parse::<usize>().is_ok();
+        let is_outside = |next: &usize| {
+            let line = lines[*next];
+            !line.trim().is_empty()
+                && !line.trim_start().starts_with('#')
+                && (indent(line) < indent(lines[at])
+                    || indent(line) == indent(lines[at]) && (!is_item || opens_item(next)))
+        };
+        (found, scope) =
+            (at, at + usize::from(!is_item)..(at + 1..scope.end).find(is_outside).unwrap_or(scope.end));
+    }
+    found + 1
+}

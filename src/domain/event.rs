@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 use super::DateTime;
 use super::action_call::CallStatus;
 use super::approval::{ApprovalStatus, Decision};
+use super::artifact::Artifact;
 use super::card::{CardStatus, Phase};
 use super::failure::Failure;
 use super::profile::Provider;
@@ -42,7 +43,14 @@ pub enum EventData {
     #[serde(rename = "session.summarised")]
     SessionSummarised { summary: String, usage: Usage },
     #[serde(rename = "message.created")]
-    MessageCreated { role: MessageRole, text: String, interim: bool, thread: Option<String> },
+    MessageCreated {
+        role: MessageRole,
+        text: String,
+        interim: bool,
+        thread: Option<String>,
+        #[serde(default)]
+        artifacts: Vec<Artifact>,
+    },
     #[serde(rename = "run.queued")]
     RunQueued { requester: String, via: Option<String> },
     #[serde(rename = "run.started")]
@@ -136,12 +144,16 @@ pub struct Message {
     /// True for text that the model wrote on its way to the reply.
     pub interim: bool,
     pub thread: Option<String>,
+    /// The charts, documents and screenshots that go with a reply.
+    pub artifacts: Vec<Artifact>,
     pub created_at: DateTime,
 }
 
 impl Event {
     pub fn into_message(self) -> Option<Message> {
-        let EventData::MessageCreated { role, text, interim, thread } = self.data else { return None };
+        let EventData::MessageCreated { role, text, interim, thread, artifacts } = self.data else {
+            return None;
+        };
         Some(Message {
             seq: self.seq,
             run: self.run,
@@ -149,6 +161,7 @@ impl Event {
             text,
             interim,
             thread,
+            artifacts,
             created_at: self.created_at,
         })
     }

@@ -27,6 +27,9 @@ pub enum FailureCode {
     HttpError,
     ToolError,
     DefinitionChanged,
+    MailRefused,
+    PageChanged,
+    BrowserLost,
     RateLimited,
     Timeout,
     ConnectionFailed,
@@ -64,7 +67,14 @@ impl FailureCode {
 
     /// No correction can help, so the Run stops at once.
     pub fn stops_the_run(self) -> bool {
-        matches!(self, Self::RepeatedFailure | Self::RateLimited | Self::LimitExceeded | Self::BudgetExceeded)
+        matches!(
+            self,
+            Self::RepeatedFailure
+                | Self::RateLimited
+                | Self::BrowserLost
+                | Self::LimitExceeded
+                | Self::BudgetExceeded
+        )
     }
 
     pub fn because(self, message: impl Into<String>) -> Failure {
@@ -82,7 +92,7 @@ impl Failure {
     /// The kernel's own reply for a failed Run: what failed, why, and how to retry.
     pub fn reply(&self) -> String {
         let remedy = match self.code {
-            FailureCode::RateLimited | FailureCode::ModelUnavailable => {
+            FailureCode::RateLimited | FailureCode::ModelUnavailable | FailureCode::BrowserLost => {
                 "To retry, wait a little and send your message again."
             }
             FailureCode::LimitExceeded

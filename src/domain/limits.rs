@@ -130,6 +130,25 @@ pub const REGISTRY_ANSWER_BYTES: usize = 10 * MIB;
 pub const ARCHIVE_BYTES: usize = 64 * MIB;
 pub const ARCHIVE_ENTRIES: usize = 100_000;
 
+// Sources, outreach, documents and the browser
+pub const ARTIFACT_BYTES: usize = 4 * MIB;
+pub const ATTACHMENT_BYTES: usize = 16 * MIB;
+pub const IMAGE_PIXELS: u64 = 25_000_000;
+pub const DOCUMENT_PAGES: usize = 200;
+pub const CHART_POINTS: usize = 10_000;
+pub const CHART_SERIES: usize = 8;
+pub const SOURCE_BYTES: usize = 8 * MIB;
+pub const SOURCE_TIME: Duration = Duration::from_secs(30);
+pub const SOURCE_RULES: usize = 500;
+pub const FEED_ENTRIES: usize = 200;
+pub const SHORTEST_MONITOR_SECONDS: u32 = 60;
+pub const MESSAGE_BYTES: usize = 64 * KIB;
+pub const PAGE_ELEMENTS: usize = 200;
+pub const PAGE_TEXT_BYTES: usize = 32 * KIB;
+pub const PAGE_REQUESTS: usize = 1000;
+pub const PAGE_SETTLE_TIME: Duration = Duration::from_secs(8);
+pub const BROWSER_IDLE_TIME: Duration = Duration::from_secs(1800);
+
 // Workers and the database
 pub const JOB_LOSSES: i32 = 5;
 pub const CLAIM_BATCH: usize = 64;

@@ -57,6 +57,7 @@ pub struct Past<'a> {
     pub in_session: Vec<ActionCall>,
     pub elsewhere: Vec<ActionCall>,
     pub kin: Vec<ActionCall>,
+    pub sources: &'a super::source_policy::SourcePolicy,
 }
 
 impl Past<'_> {
@@ -73,6 +74,7 @@ impl Past<'_> {
             earlier,
             elsewhere: &self.elsewhere,
             kin: &self.kin,
+            sources: Some(self.sources),
             allowance: Allowance::default(),
         };
         let ruling =

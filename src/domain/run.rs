@@ -7,6 +7,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::DateTime;
+use super::artifact::Artifact;
 use super::failure::Failure;
 use super::failure_bounds::FailureBounds;
 use super::names::Metadata;
@@ -76,6 +77,9 @@ pub struct Run {
     pub reply: Option<String>,
     /// The latest text that the model wrote along with its calls.
     pub interim_reply: Option<String>,
+    /// The charts, documents and screenshots that it and its children made.
+    #[serde(default)]
+    pub artifacts: Vec<Artifact>,
     pub error: Option<Failure>,
     /// Includes that of children that have reported.
     pub usage: Usage,
@@ -156,6 +160,15 @@ pub struct Progress {
     pub changes: u32,
     /// Set once a setup card is open, after which the model may only reply.
     pub awaits_setup: bool,
+    /// A direct Run's call, until it is proposed.
+    pub given: Option<GivenCall>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct GivenCall {
+    pub binding: String,
+    pub action: String,
+    pub arguments: Value,
 }
 
 /// What a message does when its Session is still answering another.

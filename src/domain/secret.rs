@@ -22,6 +22,9 @@ pub enum Secret {
 #[derive(Debug)]
 pub struct PaymentCard {
     pub number: SecretString,
+    pub name: String,
+    pub exp_month: u16,
+    pub exp_year: u16,
 }
 
 #[derive(Debug, Clone)]
@@ -152,8 +155,11 @@ impl PaymentCard {
                 json::plain(&secret[name]).trim().parse().ok().filter(|given| (least..=most).contains(given));
             given.ok_or_else(|| Error::malformed(format!("`secret.{name}` must be from {least} to {most}.")))
         };
-        within("exp_month", 1, 12)?;
-        within("exp_year", 2000, 2099)?;
-        Ok(Self { number: number.into() })
+        Ok(Self {
+            number: number.into(),
+            name: json::plain(&secret["name"]),
+            exp_month: within("exp_month", 1, 12)?,
+            exp_year: within("exp_year", 2000, 2099)?,
+        })
     }
 }

@@ -159,7 +159,14 @@ impl Setup {
         needs.map(|evidence| evidence.action.clone()).collect()
     }
 
+    pub fn is_under_source_policy(&self) -> bool {
+        self.grants.values().any(|grant| {
+            super::admit::shipped::UNDER_SOURCE_POLICY.iter().any(|id| grant.binding.skill.is_built_in(id))
+        })
+    }
+
     pub fn checks_observations(&self) -> bool {
         self.actions().any(|action| observation::is_declared_in(&action.definition.input_schema))
+            || self.grants.values().any(|grant| grant.binding.skill.is_built_in(super::browsing::BROWSER))
     }
 }

@@ -13,6 +13,7 @@ use super::manifest::{Action, CredentialSlot, Manifest};
 
 pub const LOCAL: &str = "local";
 pub const BUILTIN: &str = "builtin";
+pub const BUNDLED: &str = "bundled";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,7 +25,12 @@ pub struct SkillRef {
 
 impl SkillRef {
     pub fn is_built_in(&self, id: &str) -> bool {
-        self.source == BUILTIN && self.id == id
+        self.is_in_the_binary() && self.id == id
+    }
+
+    /// Built-in or bundled, so that its actions are our own code.
+    pub fn is_in_the_binary(&self) -> bool {
+        matches!(self.source.as_str(), BUILTIN | BUNDLED)
     }
 
     /// Whether the two differ in version at most.

@@ -51,11 +51,15 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
     let (services, state) = (&*shift.services, &live.state);
     let granted = state.surroundings.setup.action(&call.binding, &call.action);
     let (grant, action) = granted.ok_or_else(|| Error::internal("a running call has no grant"))?;
-    let invocation = Invocation { services, state, call, grant };
+    // Whatever a call does, it does before another worker may settle it.
+    let ends_at = (live.clock.now() + action.definition.timeout()).min(call.settle_after.unwrap_or_default());
+    let time_left = || shift.deadline.cap((ends_at - live.clock.now()).to_std().unwrap_or_default());
+    let is_late = || call.send_by.is_none_or(|send_by| live.clock.now() > send_by);
+    let invocation = Invocation { services, state, call, grant, time_left: &time_left };
     let Some(request) = &call.request else {
-        return skills::invoke(&invocation).await;
+        return if is_late() { Ok(Outcome::NotSent) } else { skills::invoke(&invocation).await };
     };
-    let reach = skills::reach(&invocation).await?;
+    let reach = skills::reach(&invocation)?;
     let used = call.credential().map(String::as_str);
     let wanted = Wanted {
         used,
@@ -75,11 +79,10 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
         if let Some(Err(cause)) = needed.map(|name| opened.keyring.for_url(name, &url)) {
             return Ok(Outcome::Failed(FailureCode::CredentialUnavailable.because(cause)));
         }
-        if call.send_by.is_none_or(|send_by| live.clock.now() > send_by) {
+        if is_late() {
             return Ok(Outcome::NotSent);
         }
-        let ends_at = live.clock.now() + action.definition.timeout();
-        let time_left = || shift.deadline.cap((ends_at - live.clock.now()).to_std().unwrap_or_default());
+
         let (http, keyring) = (&services.http, &opened.keyring);
         let mut outcome =
             Sending { http, request, action, keyring, time_left: &time_left, reach: reach.as_deref() }

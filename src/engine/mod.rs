@@ -1,9 +1,11 @@
 //! The worker: claims jobs, and carries Runs from Turn to call to Turn.
 
 mod agent_draft;
+mod browser_context;
 mod deadline;
 mod dispatch;
 mod errand;
+mod monitor;
 mod proposal;
 mod run;
 mod skill_source;

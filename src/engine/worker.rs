@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{Deadline, agent_draft, errand, proposal, run, skill_source, sweep};
+use super::{Deadline, agent_draft, browser_context, errand, monitor, proposal, run, skill_source, sweep};
 use crate::domain::error::{Error, Result};
 use crate::domain::limits;
 use crate::domain::work::Errand;
@@ -24,11 +24,14 @@ const KINDS: &[(&str, Handler)] = &[
     (service::skill_source::JOB, |shift, losses| Box::pin(skill_source::sync(shift, losses))),
     (Errand::JOB, |shift, losses| Box::pin(errand::run(shift, losses))),
     (service::agent_draft::JOB, |shift, losses| Box::pin(agent_draft::step(shift, losses))),
+    (service::project::MONITOR_JOB, |shift, losses| Box::pin(monitor::read(shift, losses))),
+    (crate::store::browser_context::JOB, |shift, _| Box::pin(browser_context::close_if_idle(shift))),
     ("sweep", |shift, _| Box::pin(sweep::sweep(shift))),
 ];
 
 /// The kinds that someone is waiting for, and that are worth waking a sleeping database for.
-pub const ESSENTIAL_JOBS: &[&str] = &["run", Errand::JOB, service::proposal::JOB, service::agent_draft::JOB];
+pub const ESSENTIAL_JOBS: &[&str] =
+    &["run", Errand::JOB, service::project::MONITOR_JOB, service::proposal::JOB, service::agent_draft::JOB];
 
 type Handler = for<'a> fn(&'a Shift, i32) -> BoxFuture<'a, Result<()>>;
 

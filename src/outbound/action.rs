@@ -148,11 +148,11 @@ fn start_of(received: &Received, keyring: &Keyring, bytes: usize) -> String {
     keyring.scrubber.text_up_to(&text, bytes.min(text.len().saturating_sub(doubtful)))
 }
 
-pub(super) fn unknown(what: &str) -> Failure {
+pub fn unknown(what: &str) -> Failure {
     FailureCode::OutcomeUnknown.because(format!("It is unknown whether the change took effect. {what}"))
 }
 
-pub(super) fn no_answer(error: &SendError, is_change: bool) -> Failure {
+pub fn no_answer(error: &SendError, is_change: bool) -> Failure {
     let what = format!("The request to the service failed: {error}.");
     match error {
         SendError::Refused(_) => FailureCode::AddressRefused.because(what),
@@ -163,7 +163,7 @@ pub(super) fn no_answer(error: &SendError, is_change: bool) -> Failure {
     }
 }
 
-pub(super) fn refusal(received: &Received, keyring: &Keyring, is_change: bool) -> Failure {
+pub fn refusal(received: &Received, keyring: &Keyring, is_change: bool) -> Failure {
     let (status, body) = (received.status, start_of(received, keyring, limits::ERROR_BODY_BYTES));
     let wait = received.header("retry-after").and_then(|value| value.parse::<u32>().ok());
     let wait = wait.map(|seconds| format!(" (retry after {seconds} s)")).unwrap_or_default();

@@ -1,5 +1,6 @@
 //! The guarded HTTP client, which every address that a tenant or a model chose goes through.
 
+use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -66,6 +67,11 @@ pub struct Http {
 impl Http {
     pub fn new(network: Network) -> Self {
         Self { client: OnceLock::new(), network }
+    }
+
+    /// The guard, for a connection that is not HTTP. Connect to exactly what it gives.
+    pub async fn resolve(&self, host: &str, port: u16) -> Result<Vec<SocketAddr>, SendError> {
+        allowed(self.network, host.trim_matches(['[', ']']), port).await
     }
 
     fn build_client(&self) -> reqwest::Result<Client> {
@@ -148,15 +154,16 @@ struct GuardedResolver(Network);
 impl Resolve for GuardedResolver {
     fn resolve(&self, name: Name) -> Resolving {
         let network = self.0;
-        Box::pin(async move {
-            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
-            let allowed: Vec<_> = found.filter(|address| network.allows(address.ip())).collect();
-            if allowed.is_empty() {
-                return Err(SendError::Refused(name.as_str().into()).into());
-            }
-            Ok(Box::new(allowed.into_iter()) as Addrs)
-        })
+        Box::pin(async move { Ok(Box::new(allowed(network, name.as_str(), 0).await?.into_iter()) as Addrs) })
     }
+}
+
+async fn allowed(network: Network, host: &str, port: u16) -> Result<Vec<SocketAddr>, SendError> {
+    let found = tokio::net::lookup_host((host, port))
+        .await
+        .map_err(|error| SendError::Unreachable(error.to_string()))?;
+    let allowed: Vec<_> = found.filter(|address| network.allows(address.ip())).collect();
+    if allowed.is_empty() { Err(SendError::Refused(host.into())) } else { Ok(allowed) }
 }
 
 impl From<reqwest::Error> for SendError {

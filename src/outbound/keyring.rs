@@ -15,6 +15,9 @@ use crate::domain::names::listed;
 use crate::domain::scrub::Scrubber;
 use crate::domain::secret::Secret;
 
+/// A shorter one would be found in every other word.
+const SHORTEST_USER_NAME: usize = 4;
+
 #[derive(Default)]
 pub struct Keyring {
     secrets: Vec<(Credential, Result<Secret, String>)>,
@@ -92,6 +95,48 @@ impl Keyring {
             )
         };
         readable(fitting.max_by_key(|(credential, _)| credential.saved_at).ok_or_else(missing)?)
+    }
+
+    /// For a request that a page wrote: a login or a card in it must be going where the credential allows.
+    pub fn check_outgoing(&self, text: &str, url: &Url, may_pay: bool) -> Result<(), String> {
+        let holds = |secret: &Secret| {
+            let mut scrubber = Scrubber::default();
+            secret.teach(&mut scrubber);
+            scrubber.text(text) != text
+        };
+        let carried: Vec<_> = self
+            .secrets
+            .iter()
+            .filter(|(_, secret)| secret.as_ref().is_ok_and(holds))
+            .map(|(credential, _)| credential)
+            .collect();
+        if !may_pay && carried.iter().any(|credential| credential.kind == CredentialKind::PaymentCard) {
+            return Err("The page tried to send the card, which takes an approved click.".into());
+        }
+        // One password may be saved for several sites.
+        let is_allowed = |kind| {
+            carried
+                .iter()
+                .any(|credential| credential.kind == kind && check_origin(credential, &origin(url)).is_ok())
+        };
+        if carried.iter().all(|credential| is_allowed(credential.kind)) {
+            return Ok(());
+        }
+        Err(format!(
+            "The page tried to send a saved login or card to {}, which it was not saved for.",
+            origin(url)
+        ))
+    }
+
+    /// A page may show who is signed in, which no other answer is scrubbed of.
+    pub fn scrub_user_names(&mut self) {
+        for (_, secret) in &self.secrets {
+            if let Ok(Secret::Basic { username, .. }) = secret
+                && username.len() >= SHORTEST_USER_NAME
+            {
+                self.scrubber.add(username);
+            }
+        }
     }
 
     /// Transports report each answer, so that an OAuth token that is turned away gets replaced.

@@ -1,11 +1,14 @@
 //! Everything that leaves the process, other than SQL.
 
 pub mod action;
+pub mod browser;
 pub mod clawhub;
 pub mod git;
 pub mod http;
 pub mod keyring;
+pub mod mail;
 pub mod mcp;
 pub mod model;
 pub mod oauth;
+pub mod source;
 pub mod vault;

@@ -35,6 +35,11 @@ impl MasterKey {
         STANDARD.encode(rand::random::<[u8; 32]>())
     }
 
+    /// Names this installation, and tells nothing of the key.
+    pub fn fingerprint(&self) -> String {
+        hex::encode(&self.derive("fingerprint")[..8])
+    }
+
     /// Each use gets a key of its own.
     fn derive(&self, purpose: &str) -> Zeroizing<[u8; 32]> {
         Zeroizing::new(hmac(&*self.0, &[purpose.as_bytes()]))

@@ -5,10 +5,12 @@ use super::deployment::{NOUN, publish};
 use super::{Services, credential};
 use crate::domain::DateTime;
 use crate::domain::access::Caller;
+use crate::domain::address::origin;
 use crate::domain::binding::{Binding, ChangeKind, SaveBinding};
 use crate::domain::credential::PERSONAL_LOGIN;
 use crate::domain::deployment::Deployment;
 use crate::domain::error::{Error, Result, check_version, next_version};
+use crate::domain::mail;
 use crate::domain::skill::Skill;
 use crate::store::database::{Sql, Transaction};
 use crate::store::{action_call, binding, deployment, job, skill};
@@ -134,6 +136,13 @@ pub(super) async fn end_drain(sql: &Transaction, tenant: &str, binding: &Binding
 
 /// Where the granted actions would send the credential in this slot.
 fn origins(binding: &Binding, skill: &Skill, slot: &str) -> Vec<String> {
+    if binding.sends_mail() && slot == mail::SLOT {
+        return mail::Config::read(&binding.config)
+            .and_then(|config| config.smtp.url())
+            .iter()
+            .map(origin)
+            .collect();
+    }
     let granted = binding.actions.iter().filter_map(|name| skill.actions.get(name));
     let users = granted.filter(|action| action.auth().is_some_and(|auth| auth.credential == slot));
     users.filter_map(|action| action.origin(binding.base_url.as_deref())).collect()

@@ -91,6 +91,10 @@ impl Live {
             }
             self.history_of = Some(run);
             let state = &mut self.state;
+            if state.surroundings.setup.is_under_source_policy() {
+                state.history.sources =
+                    Some(crate::store::source_policy::get(database, &state.tenant).await?);
+            }
             if state.record.has_kin() && state.surroundings.setup.policy.names("calls") {
                 state.history.kin = Some(action_call::kin(database, &state.tenant, state.session()).await?);
             }

@@ -16,8 +16,10 @@ pub mod key;
 pub mod keyring;
 pub mod live;
 pub mod oauth;
+pub mod outreach;
 pub mod policy_trial;
 pub mod profile;
+pub mod project;
 pub mod proposal;
 pub mod run;
 pub mod schedule;
@@ -25,6 +27,7 @@ pub mod session;
 pub mod setups;
 pub mod skill;
 pub mod skill_source;
+pub mod source_policy;
 pub mod team;
 pub mod upgrade;
 
@@ -34,6 +37,7 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 
 use crate::domain::access::Authorizer;
+use crate::outbound::browser::Browser;
 use crate::outbound::clawhub::Registry;
 use crate::outbound::http::Http;
 use crate::outbound::vault::Vault;
@@ -47,6 +51,9 @@ pub struct Services {
     pub vault: Vault,
     pub http: Http,
     pub clawhub: Registry,
+    pub browser: Browser,
+    /// Without a final slash.
+    pub public_url: Option<String>,
     pub setups: setups::Setups,
     pub authorizer: Authorizer,
     pub lease: Duration,

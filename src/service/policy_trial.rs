@@ -5,7 +5,7 @@ use crate::domain::access::Caller;
 use crate::domain::error::{Result, require};
 use crate::domain::limits;
 use crate::domain::policy_trial::{NewPolicyTrial, Past, PolicyTrial};
-use crate::store::{action_call, deployment, session};
+use crate::store::{action_call, deployment, session, source_policy};
 
 pub async fn run(
     services: &Services,
@@ -23,7 +23,7 @@ pub async fn run(
     );
     let mut calls = action_call::latest(database, tenant, &deployment, most.into()).await?;
     calls.retain(|call| call.policy_decision.is_some());
-    let mut changes = Vec::new();
+    let (sources, mut changes) = (source_policy::get(database, tenant).await?, Vec::new());
     for call in &calls {
         let setup = services.setups.get(database, tenant, &call.deployment_revision, None, None).await?;
         let since = call.created_at - chrono::Duration::days(limits::PRINCIPAL_CALLS_DAYS);
@@ -41,7 +41,10 @@ pub async fn run(
         };
         let in_session =
             action_call::earlier(database, tenant, &call.session, Vec::new(), &setup, true).await?;
-        changes.extend(Past { call, setup: &setup, session, in_session, elsewhere, kin }.under(&draft));
+        changes.extend(
+            Past { call, setup: &setup, session, in_session, elsewhere, kin, sources: &sources }
+                .under(&draft),
+        );
     }
     Ok(PolicyTrial { evaluated: calls.len(), changes })
 }

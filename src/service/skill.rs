@@ -4,7 +4,7 @@ use super::Services;
 use super::command::{Command, Done};
 use crate::domain::DateTime;
 use crate::domain::error::Result;
-use crate::domain::skill::Skill;
+use crate::domain::skill::{BUNDLED, Skill};
 use crate::store::database::Transaction;
 use crate::store::skill;
 
@@ -16,6 +16,13 @@ pub async fn register(services: &Services, command: &Command, new: Skill) -> Res
 
 /// Gives the Skill its version, and says whether its content was new.
 pub(super) async fn add(sql: &Transaction, tenant: &str, new: Skill, now: DateTime) -> Result<(Skill, bool)> {
+    // Its number is fixed in the binary.
+    if new.source == BUNDLED {
+        return match skill::find(sql, tenant, &new.id, BUNDLED, Some(new.version)).await? {
+            Some(installed) => Ok((installed, false)),
+            None => skill::insert(sql, tenant, &new).await.map(|()| (new, true)),
+        };
+    }
     let (version, is_new) = skill::version_for(sql, tenant, &new).await?;
     let added = Skill { version, created_at: now, ..new };
     if !is_new {

@@ -162,3 +162,20 @@ pub async fn unfinished(
         ORDER BY c.id";
     sql.records(query, &[&tenant, &deployment, &binding]).await
 }
+
+/// The Session's latest call that succeeded in reaching outside, of this action if one is named.
+pub async fn latest_result(
+    sql: &impl Sql,
+    tenant: &str,
+    session: &str,
+    action: Option<&str>,
+) -> Result<Option<ActionCall>> {
+    let select = select(tenant)
+        .equal("session_id", Some(session))
+        .equal("status", Some("succeeded"))
+        .equal("action", action);
+    let latest = select
+        .page_of(sql, Order::Descending("t.id"), &Paging { limit: Some(16), cursor: None }, with_output)
+        .await?;
+    Ok(latest.data.into_iter().find(|call| call.effect != Some(crate::domain::manifest::Effect::Internal)))
+}

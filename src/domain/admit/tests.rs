@@ -105,6 +105,7 @@ impl Scene {
             earlier: Vec::new(),
             elsewhere: &[],
             kin: &[],
+            sources: None,
             allowance: Allowance::default(),
         };
         let ruling = door.admit(&mut call);

@@ -59,7 +59,8 @@ impl SessionState {
             if self.runs[run].run.kind == RunKind::Reply {
                 return self.between_turns(run);
             }
-            if let Some(ending) = self.undo_next(run) {
+            let is_undo = self.runs[run].run.compensation.is_some();
+            if let Some(ending) = if is_undo { self.undo_next(run) } else { self.make_given_call(run) } {
                 self.finish(run, ending);
                 return Step::Done;
             }

@@ -181,6 +181,7 @@ impl SessionState {
         self.record.session.usage += ended.usage;
         let parent = self.change_run(run);
         parent.run.usage += ended.usage;
+        parent.run.artifacts.extend(ended.artifacts.clone());
         parent.progress.lent.insert(ended.id.clone(), Spend { tokens: 0, ..progress.spent });
 
         let call = self.change_call(index);

@@ -5,6 +5,8 @@ use std::time::Duration;
 use super::SessionState;
 use crate::domain::action_call::{ActionCall, CallStatus, Outcome};
 use crate::domain::approval::ApprovalStatus;
+use crate::domain::artifact::Artifact;
+use crate::domain::browsing::BROWSER;
 use crate::domain::event::EventData;
 use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::manifest::{Effect, Idempotency};
@@ -18,7 +20,9 @@ impl SessionState {
     /// Returns none if the first of them did not pass its recheck.
     pub(super) fn dispatch(&mut self, run: usize) -> Vec<String> {
         let ready = self.sendable(run);
-        let reads = ready.iter().take_while(|&&index| !self.calls[index].changes_the_world()).count();
+        // The browser's calls share one page.
+        let goes_alone = |call: &ActionCall| call.changes_the_world() || call.is_of(BROWSER);
+        let reads = ready.iter().take_while(|&&index| !goes_alone(&self.calls[index])).count();
         let mut sent = Vec::new();
         for &index in &ready[..reads.clamp(1, limits::READS_AT_ONCE)] {
             let call = &self.calls[index];
@@ -74,6 +78,9 @@ impl SessionState {
             Outcome::Succeeded { output, warning } => {
                 call.output = output;
                 call.warning = warning;
+                if let Some(artifact) = Artifact::made_by(call) {
+                    self.change_run(run).run.artifacts.push(artifact);
+                }
                 self.end_call(run, index, CallStatus::Succeeded, None);
             }
             Outcome::Failed(failure) if call.attempts > 1 && call.changes_the_world() => {

@@ -149,6 +149,7 @@ impl SessionState {
             input: message.input.into(),
             reply: None,
             interim_reply: None,
+            artifacts: Vec::new(),
             error: None,
             usage: Usage::default(),
             turns: 0,

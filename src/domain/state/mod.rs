@@ -9,6 +9,7 @@ mod cards;
 mod children;
 mod compensate;
 mod decide;
+mod direct;
 mod dispatch;
 mod finish;
 mod message;
@@ -36,6 +37,7 @@ use super::run::RunRecord;
 use super::schedule::Schedule;
 use super::session::{Session, SessionRecord};
 use super::setup::Setup;
+use super::source_policy::SourcePolicy;
 use super::task::Task;
 use super::transcript::Entry;
 use super::work::Errand;
@@ -83,6 +85,7 @@ pub struct History {
     pub elsewhere_since: Option<(String, DateTime)>,
     /// The calls of the conversation's other Sessions, where policy looks at them.
     pub kin: Option<Vec<ActionCall>>,
+    pub sources: Option<SourcePolicy>,
     pub allowance: Allowance,
 }
 
@@ -161,7 +164,12 @@ impl SessionState {
 
     fn say(&mut self, run: usize, role: MessageRole, text: String, interim: bool) {
         let thread = self.runs[run].run.thread.clone();
-        self.emit(Some(run), EventData::MessageCreated { role, text, interim, thread });
+        let artifacts = if role == MessageRole::Assistant && !interim {
+            self.runs[run].run.artifacts.clone()
+        } else {
+            Vec::new()
+        };
+        self.emit(Some(run), EventData::MessageCreated { role, text, interim, thread, artifacts });
     }
 
     fn send(&mut self, errand: Errand) {
@@ -224,6 +232,7 @@ impl SessionState {
             earlier: self.history.earlier.iter().chain(own).collect(),
             elsewhere: &self.history.elsewhere,
             kin: self.history.kin.as_deref().unwrap_or_default(),
+            sources: self.history.sources.as_ref(),
             allowance: Allowance {
                 run_actions: self.active_index().map(|run| self.own_limits(run).actions),
                 ..self.history.allowance

@@ -86,7 +86,13 @@ impl SessionState {
             let thread = work.thread.clone();
             self.emit_for(
                 &work.id,
-                EventData::MessageCreated { role: MessageRole::Assistant, text, interim: false, thread },
+                EventData::MessageCreated {
+                    role: MessageRole::Assistant,
+                    text,
+                    interim: false,
+                    thread,
+                    artifacts: work.artifacts.clone(),
+                },
             );
         }
         self.note(format!(

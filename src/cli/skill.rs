@@ -1,0 +1,70 @@
+//! `countersign skill`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use clap::Subcommand;
+use clap::builder::PossibleValuesParser;
+
+use crate::domain::document;
+use crate::domain::skill::{LOCAL, Skill};
+use crate::domain::skill_folder::{ENTRY, read_entry};
+use crate::skills::{BUNDLE, from_manifest};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print a bundled Skill's manifest as YAML
+    Manifest {
+        #[arg(value_parser = PossibleValuesParser::new(BUNDLE.iter().map(|(id, _)| *id)))]
+        id: String,
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Check a manifest or a SKILL.md, without a server
+    Validate { file: PathBuf },
+}
+
+pub fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Manifest { id, output } => {
+            let (_, manifest) =
+                BUNDLE.iter().find(|(known, _)| *known == id).context("there is no such bundled Skill")?;
+            match output {
+                Some(file) => std::fs::write(&file, manifest)
+                    .with_context(|| format!("cannot write {}", file.display()))?,
+                None => print!("{manifest}"),
+            }
+        }
+        Command::Validate { file } => {
+            let file = if file.is_dir() { file.join(ENTRY) } else { file };
+            let skill = read(&file)?;
+            skill
+                .folder
+                .iter()
+                .flat_map(|folder| &folder.warnings)
+                .for_each(|warning| eprintln!("warning: {warning}"));
+            println!(
+                "{} is valid: the Skill `{}`, with {} action(s).",
+                file.display(),
+                skill.id,
+                skill.actions.len()
+            );
+        }
+    }
+    Ok(())
+}
+
+fn read(file: &Path) -> Result<Skill> {
+    let bytes = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let skill = match file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
+        true => read_entry(LOCAL, &bytes),
+        false => document::text(&bytes).and_then(document::from_yaml).and_then(from_manifest),
+    };
+    skill.map_err(|error| {
+        anyhow!(
+            "{}, line {}: {error}",
+            file.display(),
+            document::line_at_fault(&String::from_utf8_lossy(&bytes), &error.message)
+        )
+    })
+}
