@@ -87,7 +87,13 @@ impl SessionState {
             let thread = work.thread.clone();
             self.emit_for(
                 &work.id,
-                EventData::MessageCreated { role: MessageRole::Assistant, text, interim: false, thread },
+                EventData::MessageCreated {
+                    role: MessageRole::Assistant,
+                    text,
+                    interim: false,
+                    thread,
+                    artifacts: work.artifacts.clone(),
+                },
             );
         }
         let report = work.reply.as_deref().map_or("The user has not been told.".into(), |reply| {
