@@ -70,6 +70,6 @@ pub mod usage;
 pub mod work;
 
 #[cfg(test)]
-mod testing;
+pub mod testing;
 
 pub type DateTime = chrono::DateTime<chrono::Utc>;

@@ -140,7 +140,7 @@ pub struct Unsubscribe {
 }
 
 impl Message {
-    pub fn as_of(self, now: DateTime) -> Self {
+    pub fn seen_at(self, now: DateTime) -> Self {
         let is_lost = self.status == Status::Sending && self.settle_after.is_some_and(|at| at < now);
         Self { status: if is_lost { Status::OutcomeUnknown } else { self.status }, ..self }
     }

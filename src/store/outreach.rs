@@ -37,7 +37,7 @@ fn select(tenant: &str) -> Select {
 }
 
 fn read(row: &Row) -> Result<Message> {
-    Ok(record::<Message>(row, 0)?.as_of(row.try_get(1)?))
+    Ok(record::<Message>(row, 0)?.seen_at(row.try_get(1)?))
 }
 
 pub async fn message(sql: &impl Sql, tenant: &str, id: &str) -> Result<Message> {
