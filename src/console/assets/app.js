@@ -1,0 +1,133 @@
+// Starts the console, and draws the page that the address names.
+
+import { can, loadAccess } from "./access.js";
+import { ApiError, signIn } from "./api.js";
+import { approvalsPage } from "./approvals.js";
+import { catalogPage, skillPage } from "./catalog.js";
+import { chatPage } from "./chat.js";
+import { deploymentPage, deploymentsPage } from "./deployments.js";
+import { fill, focus, h } from "./dom.js";
+import { button, explain } from "./forms.js";
+import { listingPage, marketplacePage } from "./marketplace.js";
+import { empty } from "./parts.js";
+import { proposalPage, proposalsPage } from "./proposals.js";
+import { refresh } from "./router.js";
+import { runPage, runsPage } from "./runs.js";
+import { shell, signInPage } from "./shell.js";
+
+/** @import { Section } from "./shell.js" */
+
+/** @type {Section[]} */
+const SECTIONS = [
+  {
+    name: "approvals",
+    icon: "inbox",
+    needs: "list_action_approvals",
+    list: approvalsPage,
+    one: approvalsPage,
+  },
+  { name: "chat", icon: "chat", needs: "get_session_changes", list: chatPage, one: chatPage },
+  { name: "runs", icon: "pulse", needs: "list_runs", list: runsPage, one: runPage },
+  {
+    name: "deployments",
+    icon: "layers",
+    needs: "list_deployments",
+    list: deploymentsPage,
+    one: deploymentPage,
+  },
+  { name: "catalog", icon: "grid", needs: "list_skills", list: catalogPage, one: skillPage },
+  { name: "marketplace", icon: "bag", needs: "search_clawhub", list: marketplacePage, one: listingPage },
+  { name: "proposals", icon: "flask", needs: "list_skill_proposals", list: proposalsPage, one: proposalPage },
+];
+
+const root = /** @type {HTMLElement} */ (document.getElementById("app"));
+let visit = new AbortController();
+let signedIn = new AbortController();
+
+function leave() {
+  visit.abort();
+  visit = new AbortController();
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+}
+
+/** @param {unknown} error @param {() => unknown} retry */
+function trouble(error, retry) {
+  const missing = error instanceof ApiError && error.status === 404;
+  return h(
+    "div.page",
+    empty(
+      "warning",
+      missing ? "Not found" : "This page could not be shown",
+      explain(error),
+      !missing && button("Try again", retry),
+    ),
+  );
+}
+
+/** @param {Section | undefined} section @param {string} id @param {AbortSignal} signal */
+async function draw(section, id, signal) {
+  if (!section) throw new ApiError(404, "The console has no such page.");
+  if (!can(section.needs))
+    return h(
+      "div.page",
+      empty("lock", "Not available", "Your key does not reach this page, or the server does not offer it."),
+    );
+  return (id ? section.one : section.list)({
+    id: decodeURIComponent(id),
+    query: new URLSearchParams(location.search),
+    signal,
+  });
+}
+
+async function enter() {
+  await loadAccess();
+  signedIn = new AbortController();
+  const sections = SECTIONS.filter((section) => can(section.needs));
+  const { frame, main, mark } = shell(sections, signedIn.signal);
+  fill(root, frame);
+  let first = true;
+  const show = async () => {
+    leave();
+    const { signal } = visit;
+    const [, , named, id = ""] = location.pathname.split("/");
+    const home =
+      sections.find(({ name }) => name === "chat" && !can("decide_action_approval") && can("start_run")) ??
+      sections[0];
+    const section = named ? SECTIONS.find(({ name }) => name === named) : home;
+    mark(section);
+    main.setAttribute("aria-busy", "true");
+    const page = await draw(section, id, signal).catch((error) => trouble(error, refresh));
+    if (signal.aborted) return;
+    fill(main, page).removeAttribute("aria-busy");
+    main.scrollTop = 0;
+    const title = [...main.querySelectorAll("h1")].at(-1);
+    document.title = [title?.textContent, "Countersign"].filter(Boolean).join(" · ");
+    if (!first) focus(main.querySelector("[data-focus]") ?? title ?? main);
+    first = false;
+  };
+  addEventListener("popstate", show, { signal: signedIn.signal });
+  addEventListener("signed-out", () => askForKey("You were signed out. Sign in to carry on."), {
+    signal: signedIn.signal,
+  });
+  await show();
+}
+
+/** The address is left alone, so a link survives signing in. @param {string} [why] */
+function askForKey(why) {
+  leave();
+  signedIn.abort();
+  document.title = "Sign in · Countersign";
+  fill(root, signInPage(enter, why)).querySelector("input")?.focus();
+}
+
+async function start() {
+  try {
+    await signIn();
+    await enter();
+  } catch (error) {
+    if (error instanceof ApiError && [401, 403].includes(error.status)) askForKey();
+    else fill(root, trouble(error, start));
+  }
+}
+
+start();
