@@ -173,6 +173,7 @@ CREATE TABLE sessions (
     owner text COLLATE "C" NOT NULL,
     -- Set for a child or a task: the Session that a person opened.
     conversation_id text COLLATE "C",
+    gateway boolean NOT NULL,
     metadata jsonb,
     -- Every change appends an event, so this is also the Session's version.
     last_seq bigint NOT NULL,
@@ -182,6 +183,7 @@ CREATE TABLE sessions (
     PRIMARY KEY (tenant_id, id)
 ) WITH (fillfactor = 80);
 CREATE INDEX sessions_by_owner ON sessions (tenant_id, owner, id);
+CREATE UNIQUE INDEX one_gateway_session ON sessions (tenant_id, deployment_id, owner) WHERE gateway;
 CREATE INDEX sessions_by_conversation ON sessions (tenant_id, conversation_id) WHERE conversation_id IS NOT NULL;
 
 CREATE TABLE events (

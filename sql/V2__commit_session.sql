@@ -74,9 +74,9 @@ BEGIN
         SET last_seq = s.last_seq, open_runs = s.open_runs, transcript_from = s.transcript_from, record = s.record
         WHERE tenant_id = tenant AND id = s.id AND last_seq = expected_seq;
     ELSE
-        INSERT INTO sessions (tenant_id, id, deployment_id, owner, conversation_id, metadata, last_seq, open_runs,
+        INSERT INTO sessions (tenant_id, id, deployment_id, owner, conversation_id, gateway, metadata, last_seq, open_runs,
                               transcript_from, record)
-        VALUES (tenant, s.id, s.deployment_id, s.owner, s.conversation_id, s.metadata, s.last_seq, s.open_runs,
+        VALUES (tenant, s.id, s.deployment_id, s.owner, s.conversation_id, s.gateway, s.metadata, s.last_seq, s.open_runs,
                 s.transcript_from, s.record)
         ON CONFLICT DO NOTHING;
     END IF;
@@ -196,6 +196,15 @@ BEGIN
         SELECT tenant, e.id, e.kind, coalesce(e.due_at, now())
         FROM jsonb_populate_recordset(NULL::jobs, change->'errands') e ORDER BY e.id
         ON CONFLICT (tenant_id, id) DO UPDATE SET due_at = least(j.due_at, excluded.due_at);
+    END IF;
+
+    IF change ? 'notices' THEN
+        PERFORM queue_deliveries(tenant, change->'notices');
+    ELSIF change ? 'notices_withheld' THEN
+        PERFORM FROM webhooks WHERE tenant_id = tenant AND NOT disabled;
+        IF FOUND THEN
+            RAISE SQLSTATE 'CS001';
+        END IF;
     END IF;
 
     IF change ? 'usage' THEN

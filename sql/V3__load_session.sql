@@ -4,7 +4,7 @@
 
 -- What can change around a Session without changing the Session.
 CREATE FUNCTION load_deployment(tenant text, id_or_name text)
-RETURNS TABLE (revision_id text, profile text, tenant_disabled boolean, has_budget boolean, read_at timestamptz)
+RETURNS TABLE (revision_id text, profile text, tenant_disabled boolean, has_budget boolean, has_webhooks boolean, read_at timestamptz)
 LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN QUERY
@@ -12,6 +12,7 @@ BEGIN
         (SELECT p.record FROM profiles p WHERE p.tenant_id = tenant AND p.key = d.profile_key),
         (SELECT t.disabled FROM tenants t WHERE t.id = tenant),
         EXISTS (SELECT FROM budgets b WHERE b.tenant_id = tenant AND b.monthly_tokens IS NOT NULL),
+        EXISTS (SELECT FROM webhooks w WHERE w.tenant_id = tenant AND NOT w.disabled),
         statement_timestamp()
     FROM deployments d WHERE d.tenant_id = tenant AND (d.id = id_or_name OR d.name = id_or_name);
 END $$;
@@ -21,15 +22,16 @@ CREATE FUNCTION load_session(tenant text, noun text, wanted text)
 RETURNS TABLE (
     session_record text, run_records text[], call_records text[], call_outputs text[], approval_records text[],
     entry_records text[], job_id text, job_epoch bigint, job_leased boolean,
-    revision_id text, profile text, tenant_disabled boolean, has_budget boolean, read_at timestamptz)
+    revision_id text, profile text, tenant_disabled boolean, has_budget boolean, has_webhooks boolean, read_at timestamptz)
 LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     s sessions;
+    run text;
 BEGIN
     IF noun = 'run' THEN
-        SELECT session_id INTO wanted FROM runs WHERE tenant_id = tenant AND id = wanted;
+        SELECT session_id, id INTO wanted, run FROM runs WHERE tenant_id = tenant AND id = wanted;
     ELSIF noun = 'approval' THEN
-        SELECT session_id INTO wanted FROM approvals WHERE tenant_id = tenant AND id = wanted;
+        SELECT session_id, run_id INTO wanted, run FROM approvals WHERE tenant_id = tenant AND id = wanted;
     END IF;
     SELECT * INTO s FROM sessions WHERE tenant_id = tenant AND id = wanted;
     IF NOT FOUND THEN
@@ -49,7 +51,7 @@ BEGIN
         SELECT record FROM transcript_entries
         WHERE tenant_id = tenant AND session_id = s.id AND position >= s.transcript_from ORDER BY position);
     SELECT id, epoch, leased_until IS NOT NULL INTO job_id, job_epoch, job_leased
-    FROM jobs WHERE tenant_id = tenant AND id = s.open_runs[1];
-    SELECT * INTO revision_id, profile, tenant_disabled, has_budget, read_at FROM load_deployment(tenant, s.deployment_id);
+    FROM jobs WHERE tenant_id = tenant AND id = CASE WHEN s.gateway THEN run ELSE s.open_runs[1] END;
+    SELECT * INTO revision_id, profile, tenant_disabled, has_budget, has_webhooks, read_at FROM load_deployment(tenant, s.deployment_id);
     RETURN NEXT;
 END $$;

@@ -18,6 +18,8 @@ mod engine;
 
 mod api;
 
+mod console;
+
 mod server;
 
 mod settings;

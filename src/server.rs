@@ -127,8 +127,12 @@ impl Server {
             clawhub_mutations: config.clawhub_mutations,
             disabled_capabilities: config.disabled_capabilities,
         };
-        let router =
-            if config.role == ProcessRole::Worker { api::health_router(state) } else { api::router(state) };
+        let router = if config.role == ProcessRole::Worker {
+            api::health_router(state)
+        } else {
+            let api = api::router(state);
+            api.clone().merge(crate::console::router(services.clone(), api))
+        };
         let listen_database = config.listen_database.unwrap_or(config.database);
         Ok(Self { services, router, worker, role: config.role, listen_database, stopping })
     }

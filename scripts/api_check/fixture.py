@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 import threading
 import urllib.error
 import urllib.request
@@ -121,17 +122,18 @@ def running_shop(handler: type[shop.Shop] = shop.Shop) -> Iterator[str]:
 
 
 def set_up_refunds(api: Api, shop_url: str) -> None:
-    """Steps 2 and 3 of docs/getting-started.md."""
-    secret = {"token": shop.TOKEN}
-    credential = {"kind": "token", "origins": [shop_url], "secret": secret}
-    api.send("PUT", "/credentials/payments-key", credential)
-    model = {
-        "provider": "openai_chat",
-        "model": "scripted",
-        "base_url": f"{shop_url}/v1",
-    }
-    api.send("PUT", "/model-routing-profiles/default", {"models": [model]})
-    for record in ("skill", "agent", "deployment"):
-        api.send("POST", f"/{record}s", (REFUNDS / f"{record}.yaml").read_text())
-    binding = (REFUNDS / "binding.yaml").read_text() + f"base_url: {shop_url}\n"
-    api.send("PUT", "/deployments/support-prod/bindings/payments", binding)
+    """Applies the example of docs/getting-started.md, for a shop at another address."""
+    example = (REFUNDS / "countersign.yaml").read_text()
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(example.replace("http://127.0.0.1:9000", shop_url))
+        file.flush()
+        subprocess.run(
+            [os.environ["COUNTERSIGN_BIN"], "apply", file.name],
+            env={
+                "COUNTERSIGN_URL": api.url,
+                "COUNTERSIGN_API_KEY": api.key,
+                "SHOP_KEY": shop.TOKEN,
+            },
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )

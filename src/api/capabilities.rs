@@ -58,6 +58,8 @@ pub const CAPABILITIES: &[Capability] = &[
     Capability::beta("source-policy", source_policy::operations),
     Capability::beta("projects", project::operations),
     Capability::beta("outreach", outreach::operations),
+    Capability::beta("webhooks", super::webhook::operations),
+    Capability::beta("mcp-gateway", super::gateway::operations),
     Capability::beta("budget", budget::operations),
     Capability::beta("keys", key::operations),
     Capability::beta(SUPPORT, operations),
@@ -135,6 +137,8 @@ pub struct Operation {
     /// Errors beyond those that any operation of its shape can give.
     pub errors: &'static [ErrorKind],
     pub most_body_bytes: usize,
+    /// False where the client speaks another protocol, and cannot be asked for our header.
+    pub needs_version: bool,
     /// Says what the installation lacks for it, if anything.
     obstacle: Option<fn(&ApiState) -> Option<&'static str>>,
 }
@@ -157,6 +161,7 @@ impl Operation {
             errors: &[],
             most_body_bytes: limits::REQUEST_BYTES,
             obstacle: None,
+            needs_version: true,
         }
     }
 
@@ -166,6 +171,10 @@ impl Operation {
 
     pub fn unless(self, obstacle: fn(&ApiState) -> Option<&'static str>) -> Self {
         Self { obstacle: Some(obstacle), ..self }
+    }
+
+    pub fn without_version(self) -> Self {
+        Self { needs_version: false, ..self }
     }
 
     pub fn takes_bytes(self, most_body_bytes: usize) -> Self {

@@ -11,6 +11,8 @@ use utoipa::ToSchema;
 use super::Api;
 use crate::domain::error::{Error, ErrorKind};
 use crate::domain::{json, limits};
+use crate::service::Services;
+use axum::http::HeaderMap;
 
 #[derive(Serialize, ToSchema)]
 pub struct ErrorResponse {
@@ -77,11 +79,21 @@ impl IntoResponse for Error {
     }
 }
 
+/// Marks an error whose body another protocol prescribes.
+#[derive(Clone)]
+pub struct OwnShape;
+
+/// For a route that is outside `envelope`.
+pub fn refuse(services: &Services, headers: &HeaderMap, error: Error) -> Response {
+    let body = ErrorResponse::new(error.kind, error.message, &super::base_url(services, headers));
+    (status(error.kind), axum::Json(body)).into_response()
+}
+
 /// Gives every error the same shape, the framework's own included.
 pub async fn envelope(State(api): State<Api>, request: Request, next: Next) -> Response {
     let base_url = api.base_url(request.headers());
     let response = next.run(request).await;
-    if response.status().as_u16() < 400 {
+    if response.status().as_u16() < 400 || response.extensions().get::<OwnShape>().is_some() {
         return response;
     }
     let (mut parts, body) = response.into_parts();

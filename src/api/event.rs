@@ -2,7 +2,6 @@
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
-use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -13,15 +12,12 @@ use crate::domain::approval::Approval;
 use crate::domain::card::{CredentialRequest, SetupRequest};
 use crate::domain::error::Result;
 use crate::domain::event::{Event, Message};
+use crate::domain::limits;
 use crate::domain::page::{Page, Paging};
 use crate::domain::run::Run;
-use crate::domain::{json, limits};
 use crate::store;
 use crate::store::signals::Watch;
 use axum::http::HeaderMap;
-use axum::response::IntoResponse;
-use axum::response::sse::{self, KeepAlive, Sse};
-use futures_util::{StreamExt, stream};
 use tokio::time::Instant;
 
 #[derive(Deserialize, IntoParams)]
@@ -75,7 +71,7 @@ pub async fn list_session_messages(
 #[into_params(parameter_in = Query)]
 pub struct After {
     /// The `seq` of the last event seen, which is also a change set's `cursor`. The default is the start.
-    cursor: Option<String>,
+    pub cursor: Option<String>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -99,7 +95,7 @@ pub struct ChangeSet {
 }
 
 /// A reader's place in one Session's events.
-struct Follower {
+pub(super) struct Follower {
     api: Api,
     headers: HeaderMap,
     tenant: String,
@@ -110,7 +106,7 @@ struct Follower {
 }
 
 impl Follower {
-    async fn new(
+    pub(super) async fn new(
         api: Api,
         caller: Caller,
         headers: HeaderMap,
@@ -126,7 +122,7 @@ impl Follower {
     }
 
     /// The next events, or none once time is up.
-    async fn next(&mut self) -> Result<Vec<Event>> {
+    pub(super) async fn next(&mut self) -> Result<Vec<Event>> {
         let (services, most) = (&self.api.services, limits::PAGE_SIZE as usize);
         let read =
             || store::event::after(&services.database, &self.tenant, &self.session, self.seq, None, most);
@@ -181,46 +177,4 @@ pub async fn get_session_changes(
     )?;
     let cursor = follower.seq.to_string();
     Ok(Json(ChangeSet { events, runs, approvals, credential_requests, setup_requests, cursor }))
-}
-
-/// Stream a Session's events
-///
-/// Server-sent events, each with its `seq` as the id and its type as the name. The stream closes
-/// after five minutes, and on Lambda after each batch: reconnect with `Last-Event-ID` to carry on without a gap.
-#[utoipa::path(
-    get, path = "/v1/sessions/{id}/stream",
-    params(
-        ("id" = String, Path, description = "The Session's id."),
-        ("Last-Event-ID" = Option<String>, Header, nullable = false, description = "Overrides `cursor`."),
-        After,
-    ),
-    responses((status = 200, description = "Events.", body = Event, content_type = "text/event-stream")),
-)]
-pub async fn stream_session_events(
-    State(api): State<Api>,
-    caller: Caller,
-    headers: HeaderMap,
-    Path(id): Path<String>,
-    Query(after): Query<After>,
-) -> Result<Response> {
-    let last_seen =
-        headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
-    let deadline = wait::host_deadline().unwrap_or_else(|| Instant::now() + limits::EVENT_STREAM_TIME);
-    let follower =
-        Follower::new(api, caller, headers, id, last_seen.or(after.cursor).as_deref(), deadline).await?;
-    // Any error ends the stream. The client reconnects, and gets the error as a status.
-    let batches = stream::unfold(follower, async |mut follower| {
-        let events = follower.next().await.ok().filter(|events| !events.is_empty())?;
-        Some((stream::iter(events), follower))
-    });
-    // Where nothing reaches the client until the answer is whole, events must not wait for more.
-    let most_batches = wait::host_deadline().map_or(usize::MAX, |_| 1);
-    let frames = batches.take(most_batches).flatten().map(|event| {
-        let record = serde_json::json!(event);
-        sse::Event::default().id(event.seq.to_string()).event(json::plain(&record["type"])).json_data(record)
-    });
-    let opening = stream::iter(
-        wait::host_deadline().map(|_| Ok(sse::Event::default().retry(limits::BRISK_POLL_INTERVAL))),
-    );
-    Ok(Sse::new(opening.chain(frames)).keep_alive(KeepAlive::default()).into_response())
 }

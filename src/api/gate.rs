@@ -29,6 +29,7 @@ pub struct Gate {
     unavailable: Option<String>,
     query_parameters: Vec<String>,
     most_body_bytes: usize,
+    needs_version: bool,
 }
 
 impl Gate {
@@ -40,6 +41,7 @@ impl Gate {
             unavailable,
             query_parameters: operation.query_parameters(),
             most_body_bytes: operation.most_body_bytes,
+            needs_version: operation.needs_version,
         })
     }
 
@@ -59,7 +61,9 @@ impl Gate {
 pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
     let caller = authenticate(&gate.api.services, &parts.headers).await?;
-    check_version(&parts.headers)?;
+    if gate.needs_version {
+        check_version(&parts.headers)?;
+    }
     gate.access.check(&caller)?;
     if let Some(reason) = &gate.unavailable {
         return Err(Error::capability_unavailable(reason));

@@ -16,6 +16,7 @@ mod error;
 mod event;
 mod extract;
 mod gate;
+mod gateway;
 mod key;
 mod oauth;
 mod openapi;
@@ -29,11 +30,13 @@ mod session;
 mod skill;
 mod skill_source;
 mod source_policy;
+mod stream;
 mod task;
 mod team;
 mod unsubscribe;
 mod upgrade;
 mod wait;
+mod webhook;
 
 use std::sync::Arc;
 
@@ -43,7 +46,7 @@ use axum::middleware::from_fn_with_state;
 use tokio_util::sync::CancellationToken;
 
 pub use capabilities::capability_ids;
-#[cfg(feature = "private-postgres")]
+pub use error::refuse;
 pub use gate::API_VERSION;
 pub use wait::answer_by;
 
@@ -66,13 +69,17 @@ impl ApiState {
         self.disabled_capabilities.iter().any(|id| id == capability)
     }
 
-    /// The address that the client reached us at, without a final slash.
     fn base_url(&self, headers: &HeaderMap) -> String {
-        let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-        let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
-        let from_host = || format!("{scheme}://{}", header("host").unwrap_or("localhost"));
-        self.services.public_url.clone().unwrap_or_else(from_host)
+        base_url(&self.services, headers)
     }
+}
+
+/// The address that the client reached us at, without a final slash.
+pub fn base_url(services: &Services, headers: &HeaderMap) -> String {
+    let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
+    let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
+    let from_host = || format!("{scheme}://{}", header("host").unwrap_or("localhost"));
+    services.public_url.clone().unwrap_or_else(from_host)
 }
 
 type Api = Arc<ApiState>;

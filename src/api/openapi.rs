@@ -99,8 +99,13 @@ fn describe(operation: &Operation, capability: &str, responses: &mut Object) -> 
         *schema = event_frame(schema.take());
     }
 
-    let shared =
-        ["Version", "OnBehalfOf"].into_iter().chain((operation.method == "post").then_some("IdempotencyKey"));
+    let shared = [
+        ("Version", operation.needs_version),
+        ("OnBehalfOf", true),
+        ("IdempotencyKey", operation.needs_version && operation.method == "post"),
+    ]
+    .into_iter()
+    .filter_map(|(name, applies)| applies.then_some(name));
     let shared = shared.map(|name| json!({"$ref": format!("#/components/parameters/{name}")}));
     described["parameters"] =
         described["parameters"].as_array().into_iter().flatten().cloned().chain(shared).collect();
@@ -122,7 +127,7 @@ fn describe(operation: &Operation, capability: &str, responses: &mut Object) -> 
 fn event_frame(data: Value) -> Value {
     json!({
         "type": "object",
-        "required": ["id", "event", "data"],
+        "required": ["event", "data"],
         "properties": {
             "id": {"type": "string"},
             "event": {"type": "string"},

@@ -25,7 +25,7 @@ pub fn operations() -> Vec<Operation> {
         Operation::new(routes!(event::list_session_events), Access::ANY_ROLE),
         Operation::new(routes!(event::list_session_messages), Access::ANY_ROLE),
         Operation::new(routes!(event::get_session_changes), Access::ANY_ROLE),
-        Operation::new(routes!(event::stream_session_events), Access::ANY_ROLE),
+        Operation::new(routes!(super::stream::stream_session_events), Access::ANY_ROLE),
     ]
 }
 

@@ -39,6 +39,15 @@ pub fn import_operations() -> Vec<Operation> {
     ]
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Rehearsal {
+    /// Answers as it would, and stores nothing.
+    #[serde(default)]
+    #[param(required = false)]
+    dry_run: bool,
+}
+
 /// A zip of one `SKILL.md` folder.
 #[derive(ToSchema)]
 #[schema(value_type = String, format = Binary)]
@@ -62,7 +71,7 @@ async fn read_skill(request: Request) -> Result<Skill> {
 /// Send a manifest as JSON or YAML, a `SKILL.md` as `text/markdown`, or a zip of its folder.
 /// New content under an id is its next version. Registering grants nothing.
 #[utoipa::path(
-    post, path = "/v1/skills",
+    post, path = "/v1/skills", params(Rehearsal),
     request_body(content((Manifest = "application/json"), (Manifest = "application/yaml"),
         (String = "text/markdown"), (Zip = "application/zip"))),
     responses(
@@ -70,10 +79,15 @@ async fn read_skill(request: Request) -> Result<Skill> {
         (status = 201, description = "A new version.", body = Skill),
     ),
 )]
-async fn register_skill(State(api): State<Api>, command: Command, request: Request) -> Result<Response> {
+async fn register_skill(
+    State(api): State<Api>,
+    command: Command,
+    Query(Rehearsal { dry_run }): Query<Rehearsal>,
+    request: Request,
+) -> Result<Response> {
     let new = read_skill(request).await?;
     let Done { value: (skill, is_new), replayed } =
-        service::skill::register(&api.services, &command, new).await?;
+        service::skill::register(&api.services, &command, new, dry_run).await?;
     Ok(Done { value: skill, replayed }.created_if(is_new))
 }
 
@@ -147,7 +161,7 @@ async fn list_skill_versions(
 /// Reads an MCP server's tools or an OpenAPI document's operations into an ordinary catalog entry,
 /// which grants nothing. Importing again gives the next version, if anything has changed.
 #[utoipa::path(
-    post, path = "/v1/skills/import", request_body = NewImport,
+    post, path = "/v1/skills/import", params(Rehearsal), request_body = NewImport,
     responses(
         (status = 200, description = "The catalog already had this content.", body = ImportedSkill),
         (status = 201, description = "A new version.", body = ImportedSkill),
@@ -156,9 +170,10 @@ async fn list_skill_versions(
 async fn import_skill(
     State(api): State<Api>,
     command: Command,
+    Query(Rehearsal { dry_run }): Query<Rehearsal>,
     Body(new): Body<NewImport>,
 ) -> Result<Response> {
     let Done { value: (imported, is_new), replayed } =
-        service::import::import(&api.services, &command, new).await?;
+        service::import::import(&api.services, &command, new, dry_run).await?;
     Ok(Done { value: imported, replayed }.created_if(is_new))
 }

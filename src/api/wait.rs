@@ -70,6 +70,11 @@ pub struct Waiter {
 }
 
 impl Waiter {
+    pub fn until_ended(time: Duration) -> Self {
+        let asked = Instant::now() + time;
+        Self { deadline: host_deadline().map_or(asked, |latest| asked.min(latest)), until_ended: true }
+    }
+
     fn is_over(&self, run: &Run) -> bool {
         let parked = run.status == RunStatus::Waiting || run.blocked_by.is_some();
         run.status.has_ended() || (parked && !self.until_ended) || Instant::now() >= self.deadline

@@ -18,6 +18,7 @@ use crate::server::Server;
 use crate::settings::{database_target, variable};
 use crate::store::connection::Target;
 use crate::store::key;
+use std::fs::File;
 
 #[derive(Args)]
 pub struct Options {
@@ -28,10 +29,24 @@ pub struct Options {
     serve: serve::Options,
 }
 
+const ADDRESS_FILE: &str = "address";
+
+fn usual_folder() -> PathBuf {
+    private_postgres::home(dirs::data_local_dir()).join("dev")
+}
+
+/// The address and admin key of the `dev` that is running, if one is.
+pub fn running() -> Option<(String, String)> {
+    let folder = variable("COUNTERSIGN_DATA_DIR").map_or_else(usual_folder, PathBuf::from);
+    // Once the lock is free, that address may be anyone's.
+    File::open(folder.join(ADDRESS_FILE)).ok()?.try_lock_shared().err()?;
+    let read = |name| std::fs::read_to_string(folder.join(name)).ok();
+    read(ADDRESS_FILE).zip(read("admin-key"))
+}
+
 pub async fn run(options: Options) -> Result<()> {
     let stop = stop_signal()?;
-    let folder =
-        options.data_dir.unwrap_or_else(|| private_postgres::home(dirs::data_local_dir()).join("dev"));
+    let folder = options.data_dir.unwrap_or_else(usual_folder);
     std::fs::create_dir_all(&folder)
         .with_context(|| format!("cannot create {}; choose another with --data-dir", folder.display()))?;
     let (socket, address) = options.serve.bind().await?.unzip();
@@ -57,9 +72,14 @@ pub async fn run(options: Options) -> Result<()> {
     config.clawhub_mutations = true;
     config.public_url = config.public_url.or(address.map(|address| format!("http://{address}")));
     let server = Server::new(config)?;
+    let mut address_file = File::create(folder.join(ADDRESS_FILE))?;
     if let Some(address) = address {
+        write!(address_file, "http://{address}")?;
+        address_file.try_lock().ok();
         eprintln!("Countersign is running. Its data is in {}, and Ctrl-C stops it.", folder.display());
-        eprintln!("The API reference is at http://{address}/docs. In another terminal:\n");
+        eprintln!(
+            "The console is at http://{address}/console, and the API reference at /docs. Sign in with this key:\n"
+        );
         println!("export COUNTERSIGN_URL=http://{address}\nexport COUNTERSIGN_API_KEY={token}");
     }
     server.run(socket, stop).await;

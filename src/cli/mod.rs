@@ -1,16 +1,32 @@
 //! The commands.
 
 mod admin;
-#[cfg(feature = "private-postgres")]
+mod apply;
+mod approval;
+mod catalog;
+mod chat;
+mod clawhub;
 mod client;
+mod credential;
 #[cfg(feature = "private-postgres")]
 mod demo;
+mod describe;
 #[cfg(feature = "private-postgres")]
 mod dev;
+mod exit;
+mod feed;
+mod key;
+mod output;
 #[cfg(feature = "private-postgres")]
 mod private_postgres;
+mod prompt;
+mod proposal;
+mod run;
 mod serve;
 mod skill;
+mod skill_files;
+#[cfg(feature = "tui")]
+mod tui;
 
 use std::process::ExitCode;
 
@@ -18,16 +34,22 @@ use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::domain::harmless;
 use crate::server::block_on;
 use crate::settings::database_target;
 use crate::store::connection::Target;
+use clap::CommandFactory;
+use output::Output;
 
 /// Runs AI agents whose actions have real consequences.
 #[derive(Parser)]
-#[command(name = "countersign", version)]
+#[command(name = "countersign", version, after_help = exit::HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Print JSON, for scripts
+    #[arg(long, global = true)]
+    json: bool,
 }
 
 #[derive(Subcommand)]
@@ -43,7 +65,46 @@ enum Command {
     /// Work straight on the database at DATABASE_URL
     #[command(subcommand)]
     Admin(admin::Command),
-    /// Export, check and add Skills
+    /// Set up credentials, profiles, Skills, Agents, Teams, deployments and bindings from one file
+    Apply(apply::Options),
+    /// Talk with a deployment
+    Chat(chat::Options),
+    /// Send one message, and print the reply
+    Run(run::Start),
+    /// Open the terminal client: Approvals, Marketplace, Work and Chat
+    #[cfg(feature = "tui")]
+    Tui,
+    /// List and decide approvals
+    Approvals {
+        #[command(subcommand)]
+        command: Option<approval::Command>,
+    },
+    /// List, read, cancel and undo Runs
+    Runs {
+        #[command(subcommand)]
+        command: Option<run::Command>,
+    },
+    /// Find and install Skills from ClawHub
+    #[command(subcommand)]
+    Clawhub(clawhub::Command),
+    /// Author, verify and submit Skill proposals
+    Proposals {
+        #[command(subcommand)]
+        command: Option<proposal::Command>,
+    },
+    /// Save and delete credentials
+    Credentials {
+        #[command(subcommand)]
+        command: Option<credential::Command>,
+    },
+    /// Create and revoke keys
+    Keys {
+        #[command(subcommand)]
+        command: Option<key::Command>,
+    },
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// List, add, import, export and check Skills
     #[command(subcommand)]
     Skill(skill::Command),
     /// Run a private Postgres until standard input closes
@@ -55,16 +116,15 @@ enum Command {
 /// Runs the `countersign` command with this process's arguments.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    match block_on(run(cli.command)).map_err(Into::into).flatten() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    let output = Output { json: cli.json };
+    let Err(error) = block_on(run(cli.command, output)).map_err(Into::into).flatten() else {
+        return ExitCode::SUCCESS;
+    };
+    eprintln!("error: {}", harmless::text(&format!("{error:#}")));
+    exit::code(&error).into()
 }
 
-async fn run(command: Command) -> Result<()> {
+async fn run(command: Command, output: Output) -> Result<()> {
     match command {
         #[cfg(feature = "private-postgres")]
         Command::Demo(options) => demo::run(options).await,
@@ -72,7 +132,24 @@ async fn run(command: Command) -> Result<()> {
         Command::Dev(options) => dev::run(options).await,
         Command::Serve(options) => serve::run(options).await,
         Command::Admin(command) => admin::run(command).await,
-        Command::Skill(command) => skill::run(command),
+        Command::Apply(options) => apply::run(options, output).await,
+        Command::Chat(options) => chat::run(options, output).await,
+        Command::Run(start) => run::start(start, output).await,
+        #[cfg(feature = "tui")]
+        Command::Tui => tui::run().await,
+        Command::Approvals { command } => approval::run(command, output).await,
+        Command::Runs { command } => run::run(command, output).await,
+        Command::Clawhub(command) => clawhub::run(command, output).await,
+        Command::Proposals { command } => proposal::run(command, output).await,
+        Command::Credentials { command } => credential::run(command, output).await,
+        Command::Keys { command } => key::run(command, output).await,
+        Command::Skill(command) => skill::run(command, output).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "countersign", &mut script);
+            output::write(String::from_utf8_lossy(&script));
+            Ok(())
+        }
         #[cfg(feature = "private-postgres")]
         Command::PrivatePostgres(options) => private_postgres::run(options).await,
     }

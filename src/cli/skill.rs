@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::Subcommand;
 use clap::builder::PossibleValuesParser;
 
+use super::output::Output;
 use crate::domain::document;
 use crate::domain::skill::{LOCAL, Skill};
 use crate::domain::skill_folder::{ENTRY, read_entry};
@@ -13,6 +14,8 @@ use crate::skills::{BUNDLE, from_manifest};
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    Catalog(super::catalog::Command),
     /// Print a bundled Skill's manifest as YAML
     Manifest {
         #[arg(value_parser = PossibleValuesParser::new(BUNDLE.iter().map(|(id, _)| *id)))]
@@ -24,8 +27,9 @@ pub enum Command {
     Validate { file: PathBuf },
 }
 
-pub fn run(command: Command) -> Result<()> {
+pub async fn run(command: Command, output: Output) -> Result<()> {
     match command {
+        Command::Catalog(command) => super::catalog::run(command, output).await?,
         Command::Manifest { id, output } => {
             let (_, manifest) =
                 BUNDLE.iter().find(|(known, _)| *known == id).context("there is no such bundled Skill")?;

@@ -261,7 +261,10 @@ impl Door<'_> {
             ));
         }
         let source = self.session.session.tainted_by.as_ref().filter(|_| !ruling.even_if_tainted())?;
-        let tainted = format!("The Session is tainted: it read untrusted content in {source}");
+        let tainted = match self.session.session.gateway {
+            true => "The call comes from an outside agent, which may have read untrusted content".into(),
+            false => format!("The Session is tainted: it read untrusted content in {source}"),
+        };
         if call.changes_the_world() {
             return Some(format!("{tainted}, so changes need approval."));
         }

@@ -36,7 +36,7 @@ pub fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
     typed(serde_saphyr::from_str_with_options(text, options).map_err(malformed)?)
 }
 
-fn typed<T: DeserializeOwned>(value: Value) -> Result<T> {
+pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let (path, cause) = (error.path().to_string(), error.inner().to_string());
         let cause = json::clip(&cause, limits::DESCRIPTION_BYTES);

@@ -67,6 +67,9 @@ pub enum EventData {
     RunFailed { error: Failure },
     #[serde(rename = "run.canceled")]
     RunCanceled {},
+    /// The outside agent that made a gateway call has been given its result.
+    #[serde(rename = "run.collected")]
+    RunCollected {},
     #[serde(rename = "turn.completed")]
     TurnCompleted { turn: u32, provider: Provider, model: String, usage: Usage },
     #[serde(rename = "turn.closed")]

@@ -36,7 +36,9 @@ pub struct CreatedKey {
 
 /// Keeps the token out of what is stored for a replay. `skip_deserializing` would do that too, but
 /// it also drops the field from the OpenAPI document.
-fn forget<'de, D: serde::Deserializer<'de>>(token: D) -> std::result::Result<Option<String>, D::Error> {
+pub(super) fn forget<'de, D: serde::Deserializer<'de>>(
+    token: D,
+) -> std::result::Result<Option<String>, D::Error> {
     serde::de::IgnoredAny::deserialize(token).map(|_| None)
 }
 

@@ -174,6 +174,15 @@ pub const FUNCTION_WORKER_CONNECTIONS: usize = 4;
 pub const CONNECTION_CHECK_TIME: Duration = Duration::from_millis(500);
 pub const DATABASE_RESUME_TIME: Duration = Duration::from_secs(60);
 
+// Console, notifications and the gateway
+pub const CONSOLE_SESSION_TIME: Duration = Duration::from_secs(12 * 3600);
+pub const WEBHOOKS: usize = 16;
+pub const WEBHOOK_TIME: Duration = Duration::from_secs(15);
+pub const WEBHOOK_RETRY_SECONDS: [u64; 9] = [1, 5, 60, 300, 1800, 7200, 18_000, 36_000, 86_400];
+pub const GATEWAY_WAIT: Duration = Duration::from_secs(15);
+pub const UNCOLLECTED_CALLS: usize = 256;
+pub const FRAGMENT_BYTES: usize = 2 * KIB;
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 use super::action_call::ActionCall;
 use super::error::Result;
 use super::failure::FailureCode;
+use super::gateway::Uncollected;
 use super::names::{Metadata, check_metadata};
 use super::schedule::Schedule;
 use super::skill::Skill;
@@ -28,6 +29,9 @@ pub struct Session {
     pub conversation: Option<String>,
     /// The Team member that works here, if it is not the lead.
     pub member: Option<Member>,
+    /// True for the Session of a principal's calls through the MCP gateway. Its Runs go side by side.
+    #[serde(default)]
+    pub gateway: bool,
     /// Facts that the caller fixed when it opened the Session.
     #[schema(value_type = Object)]
     pub context: Value,
@@ -35,7 +39,7 @@ pub struct Session {
     pub metadata: Metadata,
     /// Whether the Session has read untrusted content. This never clears.
     pub tainted: bool,
-    /// The action call that tainted it.
+    /// The action call that tainted it, or `gateway`.
     pub tainted_by: Option<String>,
     /// True for a verification trial: reads that policy allows are sent, and nothing else is.
     pub simulated: bool,
@@ -73,6 +77,9 @@ pub struct SessionRecord {
     /// What happened between Runs, for the model to read with the next message.
     #[serde(default)]
     pub notes: Vec<String>,
+    /// Gateway calls whose result has yet to be handed over, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncollected: Vec<Uncollected>,
 }
 
 impl Session {

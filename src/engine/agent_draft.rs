@@ -54,7 +54,7 @@ async fn ask(shift: &Shift, record: &mut DraftRecord) -> Result<()> {
     let room = model.input_bytes().saturating_sub(prompt.bytes + record.draft.prompt.len());
     let transcript = &[Entry::User(scrubber.text(&record.request(&catalog, &credentials, room)))];
 
-    match call_model(shift, &Request { model, prompt: &prompt, summary: None, transcript }).await? {
+    match call_model(shift, &Request { model, prompt: &prompt, summary: None, transcript }, None).await? {
         Some(Ok(answer)) => {
             record.draft.usage += answer.usage;
             record.route.answered();

@@ -11,6 +11,7 @@ mod run;
 mod skill_source;
 mod sweep;
 mod turn;
+mod webhook;
 mod worker;
 
 pub use deadline::Deadline;

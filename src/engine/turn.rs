@@ -5,11 +5,13 @@ use std::time::{Duration, Instant};
 use super::run::{Finding, nothing};
 use super::worker::Shift;
 use crate::domain::error::Result;
+use crate::domain::fragment::Fragment;
 use crate::domain::limits;
 use crate::domain::profile::Model;
 use crate::domain::prompt::Prompt;
 use crate::domain::state::SessionState;
 use crate::domain::transcript::{Answer, Entry, ModelError, ModelErrorKind};
+use crate::outbound::model::Listener;
 use crate::outbound::model::{self, Request};
 use crate::service::keyring;
 use crate::service::live::persist;
@@ -21,7 +23,20 @@ pub async fn take(shift: &Shift, state: &SessionState) -> Asked {
     let Some(model) = state.model() else { return Ok((nothing(), 0)) };
     let (prompt, summary) = (&state.surroundings.offered.prompt, state.record.summary.as_deref());
     let request = Request { model, prompt, summary, transcript: &state.transcript };
-    ask(shift, &request, |state, model, answer, took| state.record_answer(model, answer.clone(), took)).await
+    let (session, run) = (state.session(), &shift.lease.id);
+    let listener = |offset, text| {
+        shift.services.signals.pass_on(Fragment {
+            session: session.id.clone(),
+            run: run.clone(),
+            after_seq: session.last_seq,
+            offset,
+            text,
+        })
+    };
+    ask(shift, &request, Some(&listener), |state, model, answer, took| {
+        state.record_answer(model, answer.clone(), took)
+    })
+    .await
 }
 
 pub async fn summarise(shift: &Shift, state: &SessionState) -> Asked {
@@ -41,16 +56,17 @@ pub async fn summarise(shift: &Shift, state: &SessionState) -> Asked {
             state.record_summary(through, answer, took);
         }
     };
-    ask(shift, &request, record).await
+    ask(shift, &request, None, record).await
 }
 
 async fn ask(
     shift: &Shift,
     request: &Request<'_>,
+    listener: Option<Listener<'_>>,
     record: impl Fn(&mut SessionState, &Model, &Answer, Duration) + Send + Sync + 'static,
 ) -> Asked {
     let (started, model) = (Instant::now(), request.model.clone());
-    let Some(answer) = call_model(shift, request).await? else { return Ok((nothing(), 0)) };
+    let Some(answer) = call_model(shift, request, listener).await? else { return Ok((nothing(), 0)) };
     let took = started.elapsed();
     Ok(match answer {
         Ok(answer) => {
@@ -64,11 +80,15 @@ async fn ask(
 }
 
 /// None if the worker had to stop first. A model call has no effects, so it can be dropped and made again.
-pub async fn call_model(shift: &Shift, request: &Request<'_>) -> Result<Option<Result<Answer, ModelError>>> {
+pub async fn call_model(
+    shift: &Shift,
+    request: &Request<'_>,
+    listener: Option<Listener<'_>>,
+) -> Result<Option<Result<Answer, ModelError>>> {
     let (services, model) = (&shift.services, request.model);
     let open = || keyring::with(services, &shift.lease.tenant, model.credential.as_deref());
     let keyring = persist(limits::COMMIT_RETRY_TIME, open).await?;
-    let calling = shift.lost.run_until_cancelled(model::call(&services.http, &keyring, request));
+    let calling = shift.lost.run_until_cancelled(model::call(&services.http, &keyring, request, listener));
     let answer = match shift.deadline.allow(calling).await {
         Some(answer) => answer,
         // The next invocation will be no longer, so this has to count as an attempt.

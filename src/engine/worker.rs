@@ -26,12 +26,19 @@ const KINDS: &[(&str, Handler)] = &[
     (service::agent_draft::JOB, |shift, losses| Box::pin(agent_draft::step(shift, losses))),
     (service::project::MONITOR_JOB, |shift, losses| Box::pin(monitor::read(shift, losses))),
     (crate::store::browser_context::JOB, |shift, _| Box::pin(browser_context::close_if_idle(shift))),
+    (crate::store::webhook::JOB, |shift, losses| Box::pin(super::webhook::deliver(shift, losses))),
     ("sweep", |shift, _| Box::pin(sweep::sweep(shift))),
 ];
 
 /// The kinds that someone is waiting for, and that are worth waking a sleeping database for.
-pub const ESSENTIAL_JOBS: &[&str] =
-    &["run", Errand::JOB, service::project::MONITOR_JOB, service::proposal::JOB, service::agent_draft::JOB];
+pub const ESSENTIAL_JOBS: &[&str] = &[
+    "run",
+    Errand::JOB,
+    crate::store::webhook::JOB,
+    service::project::MONITOR_JOB,
+    service::proposal::JOB,
+    service::agent_draft::JOB,
+];
 
 type Handler = for<'a> fn(&'a Shift, i32) -> BoxFuture<'a, Result<()>>;
 

@@ -18,6 +18,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::domain::webhook::Endpoint;
 use crate::store::credential::Sealed;
 
 const NONCE_BYTES: usize = 24;
@@ -108,6 +109,14 @@ impl Vault {
         plain
             .and_then(|plain| Secret::read(credential.kind, &plain).ok())
             .ok_or_else(|| "it was saved under another master key".into())
+    }
+
+    pub fn seal_endpoint(&self, tenant: &str, webhook: &str, endpoint: &Endpoint) -> Result<Vec<u8>> {
+        self.encrypt(&Zeroizing::new(json::text(endpoint)), &json::text(&(tenant, webhook)))
+    }
+
+    pub fn open_endpoint(&self, tenant: &str, webhook: &str, sealed: &[u8]) -> Option<Endpoint> {
+        self.decrypt(sealed, &json::text(&(tenant, webhook)))
     }
 
     /// For state that travels in a link: its holder can neither read nor change it.

@@ -8,7 +8,7 @@ use crate::domain::card::{Card, CardStatus, Complete, CredentialRequest, Head, R
 use crate::domain::error::{Error, ErrorKind, Result, check_version};
 use crate::domain::state::SessionState;
 use crate::store::session::Locator;
-use crate::store::{self, binding, card, run};
+use crate::store::{self, binding, card};
 
 fn check_open(command: &Command, state: &SessionState, head: &Head, expected: Option<i32>) -> Result<()> {
     check_drives(&command.caller, state, Locator::Session(&head.session))?;
@@ -50,16 +50,17 @@ pub async fn resolve(
         let input = closed.answer();
         state.reply_to(&command.caller, Card::Credential(closed), &input).map(Ok)
     };
-    let change = |session, spends_tokens| Change {
+    let change = |locator, spends_tokens| Change {
         services,
         command,
-        target: Target::Existing(Locator::Session(session)),
+        target: Target::Existing(locator),
         spends_tokens,
     };
-    let asked_in = run::record_of(database, tenant, &head.run).await?.run.session;
-    let made = match change(&asked_in, false).make(slot, |state| resolving(state, false)).await {
+
+    let made = match change(Locator::Run(&head.run), false).make(slot, |state| resolving(state, false)).await
+    {
         Err(error) if error.kind == ErrorKind::NotFound => {
-            change(&head.session, true).make(None, |state| resolving(state, true)).await
+            change(Locator::Session(&head.session), true).make(None, |state| resolving(state, true)).await
         }
         made => made,
     };

@@ -31,6 +31,8 @@ pub struct Work {
 pub enum Target<'a> {
     New(&'a NewSession),
     Existing(Locator<'a>),
+    /// The caller's gateway Session with the deployment that has this id, opened if need be.
+    Gateway(&'a str),
 }
 
 /// The record that a request was about, and what the commit left of its Session.
@@ -130,6 +132,7 @@ impl Change<'_> {
         let (services, caller) = (self.services, &self.command.caller);
         let mut live = match self.target {
             Target::New(new) => Live::open(services, caller, new_id("sess"), new, None).await?,
+            Target::Gateway(deployment) => super::gateway::load(services, caller, deployment).await?,
             Target::Existing(locator) => {
                 let live = Live::load(services, &caller.tenant, locator).await?;
                 live.filter(|live| caller.reaches(&live.state.session().deployment))

@@ -34,6 +34,22 @@ impl Command {
         earlier.map(|earlier| Ok(Done { value: read(&earlier)?, replayed: true })).transpose()
     }
 
+    /// Runs `change` as `once` would, and keeps nothing of it if `dry_run`.
+    pub async fn unless_dry<T: Serialize + DeserializeOwned>(
+        &self,
+        services: &Services,
+        noun: &str,
+        dry_run: bool,
+        change: impl AsyncFnOnce(&Transaction, DateTime) -> Result<T>,
+    ) -> Result<Done<T>> {
+        if !dry_run {
+            return self.once(services, noun, change).await;
+        }
+        let transaction = services.database.begin().await?;
+        let now = transaction.lock(self.tenant(), noun).await?;
+        Ok(Done { value: change(&transaction, now).await?, replayed: false })
+    }
+
     /// Runs `change` in a transaction, after every other change to the tenant's records of this `noun`.
     pub async fn once<T: Serialize + DeserializeOwned>(
         &self,

@@ -24,6 +24,7 @@ pub async fn import(
     services: &Services,
     command: &Command,
     new: NewImport,
+    dry_run: bool,
 ) -> Result<Done<(ImportedSkill, bool)>> {
     let NewImport { id, description, instructions, mcp, openapi, overrides } = new;
     let tenant = command.tenant();
@@ -50,7 +51,7 @@ pub async fn import(
             skill::add(sql, tenant, Skill::new(draft.manifest, &source, 1, now), now).await?;
         Ok((ImportedSkill { skill, skipped: draft.skipped, overrides: kept }, is_new))
     };
-    command.once(services, "skills", registering).await
+    command.unless_dry(services, "skills", dry_run, registering).await
 }
 
 async fn from_mcp(services: &Services, tenant: &str, id: &str, server: &McpImport) -> Result<Draft> {

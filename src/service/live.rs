@@ -48,8 +48,18 @@ impl Live {
         let clock = loaded.around.clock;
         let active = loaded.runs.iter().find(|record| !record.run.status.has_ended());
         let started_at = active.and_then(|record| record.progress.revision.as_deref());
+        let focus = match locator {
+            Locator::Session(_) => None,
+            Locator::Run(id) => Some(id.into()),
+            Locator::Approval(id) => loaded
+                .approvals
+                .iter()
+                .find(|approval| approval.id == id)
+                .map(|approval| approval.run.clone()),
+        };
         let state = SessionState {
             tenant: tenant.into(),
+            focus,
             surroundings: surroundings(
                 services,
                 tenant,
@@ -76,8 +86,11 @@ impl Live {
     /// query for this.
     pub async fn refresh(&mut self, services: &Services) -> Result<()> {
         if let Some(active) = self.state.active() {
-            let (run, principal, is_first) =
-                (active.run.id.clone(), active.run.requester.clone(), active.progress.position == 1);
+            let (run, principal, is_first) = (
+                active.run.id.clone(),
+                active.run.requester.clone(),
+                active.progress.position == 1 && !self.state.session().gateway,
+            );
             self.load_allowance(services, &principal).await?;
             let (state, database) = (&self.state, &services.database);
             let (session, setup) = (state.session(), &state.surroundings.setup);
@@ -86,7 +99,7 @@ impl Live {
             let needed = !is_first && self.history_of.as_ref() != Some(&run);
             if needed && (all || setup.checks_observations() || !setup.evidence_actions().is_empty()) {
                 self.state.history.earlier =
-                    action_call::earlier(database, &state.tenant, &session.id, state.open_runs(), setup, all)
+                    action_call::earlier(database, &state.tenant, session, state.open_runs(), setup, all)
                         .await?;
             }
             self.history_of = Some(run);
@@ -163,7 +176,9 @@ impl Live {
             // A job that is due later is found by the workers' own poll.
             let due_soon =
                 terms.release_until.is_some_and(|at| at < clock.read_at + 2 * limits::POLL_INTERVAL);
-            let leaves_work = !state.changes.errands.is_empty() || !state.changes.spawned.is_empty();
+            let leaves_work = !state.changes.errands.is_empty()
+                || !state.changes.spawned.is_empty()
+                || state.surroundings.has_webhooks && state.has_notices();
             if due_soon || leaves_work || matches!(terms.job, Some(JobChange::Wake { .. })) {
                 services.announce_job();
             }
@@ -186,7 +201,7 @@ async fn surroundings(
         .setups
         .get(&services.database, tenant, started_at.unwrap_or(&around.revision), skill, member)
         .await?;
-    let Around { mut profile, tenant_disabled, has_budget, .. } = around;
+    let Around { mut profile, tenant_disabled, has_budget, has_webhooks, .. } = around;
     if member.is_some() {
         profile = profile::find(&services.database, tenant, &setup.profile_key).await?;
     }
@@ -196,6 +211,7 @@ async fn surroundings(
         profile,
         tenant_disabled,
         has_budget,
+        has_webhooks,
         send_window: limits::SEND_WINDOW.min(services.lease),
     })
 }

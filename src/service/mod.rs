@@ -11,6 +11,7 @@ pub mod clawhub;
 pub mod command;
 pub mod credential;
 pub mod deployment;
+pub mod gateway;
 pub mod import;
 pub mod key;
 pub mod keyring;
@@ -30,6 +31,7 @@ pub mod skill_source;
 pub mod source_policy;
 pub mod team;
 pub mod upgrade;
+pub mod webhook;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -40,7 +40,7 @@ pub async fn run(
             false => Vec::new(),
         };
         let in_session =
-            action_call::earlier(database, tenant, &call.session, Vec::new(), &setup, true).await?;
+            action_call::earlier(database, tenant, &session.session, Vec::new(), &setup, true).await?;
         changes.extend(
             Past { call, setup: &setup, session, in_session, elsewhere, kin, sources: &sources }
                 .under(&draft),

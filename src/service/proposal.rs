@@ -9,6 +9,7 @@ use super::{Services, skill_source};
 
 use crate::domain::error::{Error, Result, require};
 use crate::domain::names::new_id;
+use crate::domain::notice::Notice;
 use crate::domain::proposal::authoring::NewProposal;
 use crate::domain::proposal::submission::{NewSubmission, Push, SubmissionAttempt, check_base};
 use crate::domain::proposal::verification::{NewVerification, Plan};
@@ -246,15 +247,18 @@ pub async fn save(
         after.proposal.updated_at = now;
     }
     proposal::save(sql, tenant, &after).await?;
+    if before.proposal.status != after.proposal.status
+        || before.proposal.adoption.is_some() != after.proposal.adoption.is_some()
+    {
+        store::webhook::queue(sql, tenant, &Notice::of_proposal(&after)).await?;
+    }
     Ok(after)
 }
 
-/// After the commit: wakes those who wait for the proposal, and a worker if it has work.
+/// After the commit: wakes those who wait for the proposal, and a worker, for its job or its webhooks.
 pub fn announce(services: &Services, proposal: &Proposal) {
     services
         .signals
         .session_changed(&proposal.id, Progress { seq: proposal.version.into(), ..Progress::default() });
-    if proposal.status.is_working() {
-        services.announce_job();
-    }
+    services.announce_job();
 }

@@ -8,9 +8,16 @@ use crate::domain::skill::{BUNDLED, Skill};
 use crate::store::database::Transaction;
 use crate::store::skill;
 
-pub async fn register(services: &Services, command: &Command, new: Skill) -> Result<Done<(Skill, bool)>> {
+pub async fn register(
+    services: &Services,
+    command: &Command,
+    new: Skill,
+    dry_run: bool,
+) -> Result<Done<(Skill, bool)>> {
     command
-        .once(services, "skills", async |sql: &Transaction, now| add(sql, command.tenant(), new, now).await)
+        .unless_dry(services, "skills", dry_run, async |sql: &Transaction, now| {
+            add(sql, command.tenant(), new, now).await
+        })
         .await
 }
 

@@ -11,6 +11,7 @@ use crate::domain::access::Caller;
 use crate::domain::action_call::{ActionCall, CallStatus};
 use crate::domain::error::Result;
 use crate::domain::page::{Page, Paging};
+use crate::domain::run::Run;
 use crate::domain::session::Session;
 use crate::domain::setup::Setup;
 use crate::domain::{DateTime, json, limits};
@@ -76,10 +77,11 @@ const HISTORY_ROWS: i64 = limits::POLICY_HISTORY_CALLS as i64 + 1;
 
 /// The calls of a Session's other Runs that admission may look at, oldest first: all of them if
 /// `all`, and otherwise the evidence and each binding's latest observation. Only those have outputs.
+/// A gateway Session never ends, so it looks back only as far as `principal_calls` does.
 pub async fn earlier(
     sql: &impl Sql,
     tenant: &str,
-    session: &str,
+    session: &Session,
     except_runs: Vec<&str>,
     setup: &Setup,
     all: bool,
@@ -89,10 +91,23 @@ pub async fn earlier(
                 AND 1 = row_number() OVER (PARTITION BY binding, status, is_observation ORDER BY created_at DESC, id DESC)
             ) AS needed
             FROM action_calls
-            WHERE tenant_id = $1 AND session_id = $2 AND run_id <> ALL ($3) AND status NOT IN ('denied', 'canceled')
+            WHERE tenant_id = $1 AND session_id = $2 AND run_id <> ALL ($3)
+                AND (NOT $7 OR created_at >= now() - make_interval(days => $8::integer)) AND status NOT IN ('denied', 'canceled')
         ) c WHERE needed OR $5 ORDER BY created_at DESC, id DESC LIMIT $6";
     let rows = sql
-        .rows(query, &[&tenant, &session, &except_runs, &setup.evidence_actions(), &all, &HISTORY_ROWS])
+        .rows(
+            query,
+            &[
+                &tenant,
+                &session.id,
+                &except_runs,
+                &setup.evidence_actions(),
+                &all,
+                &HISTORY_ROWS,
+                &session.gateway,
+                &limits::PRINCIPAL_CALLS_DAYS,
+            ],
+        )
         .await?;
     rows.iter().rev().map(with_output).collect()
 }
@@ -178,4 +193,11 @@ pub async fn latest_result(
         .page_of(sql, Order::Descending("t.id"), &Paging { limit: Some(16), cursor: None }, with_output)
         .await?;
     Ok(latest.data.into_iter().find(|call| call.effect != Some(crate::domain::manifest::Effect::Internal)))
+}
+
+/// The one call of a direct Run, if it got as far as proposing it.
+pub async fn given_to(sql: &impl Sql, tenant: &str, run: &Run) -> Result<Option<ActionCall>> {
+    let query =
+        "SELECT record, output FROM action_calls WHERE tenant_id = $1 AND session_id = $2 AND run_id = $3";
+    sql.row(query, &[&tenant, &run.session, &run.id]).await?.as_ref().map(with_output).transpose()
 }

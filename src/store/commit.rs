@@ -69,7 +69,7 @@ impl Commit {
             "lease": format!("{} milliseconds", lease.as_millis()),
             "session": {
                 "id": session.id, "deployment_id": session.deployment, "owner": session.owner,
-                "conversation_id": session.conversation,
+                "conversation_id": session.conversation, "gateway": session.gateway,
                 "metadata": filterable(&session.metadata), "last_seq": session.last_seq, "open_runs": state.open_runs(),
                 "transcript_from": state.record.transcript_from, "record": json::text(&state.record),
             },
@@ -78,6 +78,13 @@ impl Commit {
             rows(state).into_iter().chain(offshoots(state, lease)).filter(|(_, rows)| !rows.is_empty())
         {
             change[name] = rows.into();
+        }
+        if state.has_notices() {
+            // Most tenants have no webhook. The commit checks that this one still has none.
+            match state.surroundings.has_webhooks {
+                true => change["notices"] = state.notices().iter().map(super::webhook::notice_row).collect(),
+                false => change["notices_withheld"] = true.into(),
+            }
         }
         if let Some(guard) = principal_guard(state) {
             change["principal_guard"] = guard;

@@ -37,3 +37,4 @@ pub mod source_policy;
 pub mod task;
 pub mod team;
 pub mod tenant;
+pub mod webhook;

@@ -58,6 +58,16 @@ pub async fn list(
         .map(|record| record.session))
 }
 
+pub async fn gateway_of(sql: &impl Sql, caller: &Caller, deployment: &str) -> Result<Option<String>> {
+    let query =
+        "SELECT id FROM sessions WHERE tenant_id = $1 AND deployment_id = $2 AND owner = $3 AND gateway";
+    Ok(sql
+        .row(query, &[&caller.tenant, &deployment, &caller.principal])
+        .await?
+        .map(|row| row.try_get(0))
+        .transpose()?)
+}
+
 /// How far each of these Sessions has got.
 pub async fn last_seqs(sql: &impl Sql, tenants: Vec<String>, ids: Vec<String>) -> Result<Vec<(String, i64)>> {
     let query = "SELECT id, last_seq FROM unnest($1, $2) AS watched (tenant_id, id) JOIN sessions USING (tenant_id, id)";
@@ -74,6 +84,7 @@ pub struct Around {
     pub profile: Option<Profile>,
     pub tenant_disabled: bool,
     pub has_budget: bool,
+    pub has_webhooks: bool,
     pub clock: Clock,
 }
 
@@ -119,6 +130,7 @@ fn around(row: &Row, asked: Moment) -> Result<Around> {
         profile: row.try_get::<_, Option<Stored<Profile>>>("profile")?.map(|stored| stored.0),
         tenant_disabled: row.try_get("tenant_disabled")?,
         has_budget: row.try_get("has_budget")?,
+        has_webhooks: row.try_get("has_webhooks")?,
         clock: Clock { read_at: row.try_get("read_at")?, asked },
     })
 }

@@ -10,8 +10,11 @@ use tokio::sync::{Notify, watch};
 
 use super::database::{Database, Sql};
 use super::session;
+use crate::domain::fragment::Fragment;
+use crate::domain::json;
 use crate::domain::limits;
 use crate::domain::run::Run;
+use tokio::sync::broadcast;
 
 pub(super) const CHANNEL: &str = "countersign";
 /// Each process greets the others this often, and hearing itself proves that LISTEN works.
@@ -19,6 +22,10 @@ pub(super) const HELLO_INTERVAL: Duration = Duration::from_secs(10);
 const HELLO_LIFE: Duration = Duration::from_secs(25);
 /// Keeps a payload under Postgres's 8,000 bytes.
 const WORDS_PER_NOTIFICATION: usize = 120;
+const PAYLOAD_BYTES: usize = 8000;
+const FRAGMENT_MARK: char = '~';
+/// For a reader that is slow to take them.
+const FRAGMENTS_KEPT: usize = 64;
 
 /// How far a Session has got.
 #[derive(Clone, Default)]
@@ -45,6 +52,10 @@ struct Inner {
     /// By Session id, with the tenant.
     watched: HashMap<String, (String, watch::Sender<Progress>)>,
     outbox: Vec<String>,
+    /// By Session id.
+    readers: HashMap<String, broadcast::Sender<Fragment>>,
+    /// Each a whole notification, in order.
+    fragments_out: Vec<String>,
     /// Whether this process has stopped claiming jobs.
     handing_over: bool,
     heard_self: Option<Instant>,
@@ -86,6 +97,35 @@ impl Signals {
         self.advance(session, progress);
     }
 
+    pub fn fragments(&self, session: &str) -> broadcast::Receiver<Fragment> {
+        let mut inner = self.inner();
+        inner.readers.retain(|_, sender| sender.receiver_count() > 0);
+        inner
+            .readers
+            .entry(session.into())
+            .or_insert_with(|| broadcast::Sender::new(FRAGMENTS_KEPT))
+            .subscribe()
+    }
+
+    /// Gives a fragment to the Session's readers, here and in other processes.
+    pub fn pass_on(&self, fragment: Fragment) {
+        if self.has_company() {
+            let payload = format!("{} {FRAGMENT_MARK}{}", self.process, json::text(&fragment));
+            // Escapes can take a fragment past what Postgres carries. Readers notice the gap.
+            if payload.len() < PAYLOAD_BYTES {
+                self.inner().fragments_out.push(payload);
+                self.outbox_filled.notify_one();
+            }
+        }
+        self.show(fragment);
+    }
+
+    fn show(&self, fragment: Fragment) {
+        if let Some(readers) = self.inner().readers.get(&fragment.session) {
+            readers.send(fragment).ok();
+        }
+    }
+
     pub fn job_due(&self, here: bool) {
         if here && !self.inner().handing_over {
             self.jobs.notify_one();
@@ -121,11 +161,14 @@ impl Signals {
         }
     }
 
-    fn tell_others(&self, word: String) {
+    fn has_company(&self) -> bool {
         let inner = self.inner();
         let alone = recent(inner.heard_self) && !recent(inner.heard_other);
-        drop(inner);
-        if self.notifies && !alone {
+        self.notifies && !alone
+    }
+
+    fn tell_others(&self, word: String) {
+        if self.has_company() {
             self.post(word);
         }
     }
@@ -147,6 +190,11 @@ impl Signals {
             return;
         }
         self.inner().heard_other = Some(Instant::now());
+        if let Some((_, fragment)) =
+            payload.split_once(' ').and_then(|(_, rest)| rest.split_once(FRAGMENT_MARK))
+        {
+            return serde_json::from_str(fragment).into_iter().for_each(|fragment| self.show(fragment));
+        }
         for word in words {
             match word.split_once(':') {
                 Some((session, seq)) => {
@@ -171,10 +219,10 @@ impl Signals {
         let mut words = std::mem::take(&mut self.inner().outbox);
         words.sort();
         words.dedup();
-        let payloads: Vec<_> = words
-            .chunks(WORDS_PER_NOTIFICATION)
-            .map(|words| format!("{} {}", self.process, words.join(" ")))
-            .collect();
+        let fragments = std::mem::take(&mut self.inner().fragments_out);
+        let of_words =
+            words.chunks(WORDS_PER_NOTIFICATION).map(|words| format!("{} {}", self.process, words.join(" ")));
+        let payloads: Vec<_> = fragments.into_iter().chain(of_words).collect();
         if !payloads.is_empty()
             && let Err(error) = database
                 .execute("SELECT pg_notify($1, payload) FROM unnest($2) payload", &[&CHANNEL, &payloads])

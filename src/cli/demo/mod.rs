@@ -2,7 +2,6 @@
 
 mod setup;
 mod shop;
-mod trail;
 
 use std::io::{IsTerminal, Write};
 use std::process::Stdio;
@@ -17,6 +16,7 @@ use super::client::Client;
 use super::private_postgres::PrivatePostgres;
 use super::{admin, serve, stop_signal};
 use crate::domain::access::Role;
+use crate::domain::harmless;
 use crate::domain::json::plain;
 use crate::domain::key::NewKey;
 use crate::outbound::vault::MasterKey;
@@ -80,9 +80,9 @@ async fn show(database_url: &str, real: Option<RealModel>, yes: bool) -> Result<
 
     step(2, "Ask for a refund");
     println!("   You:   {REQUEST}");
-    let mut run =
-        settled(&api, api.post("/runs", &json!({"deployment": "support-prod", "input": REQUEST})).await?)
-            .await?;
+    let mut run = api
+        .settled(api.post("/runs", &json!({"deployment": "support-prod", "input": REQUEST})).await?, false)
+        .await?;
     if run["status"] == "waiting" {
         say(&run["interim_reply"]);
         println!(
@@ -102,7 +102,7 @@ async fn show(database_url: &str, real: Option<RealModel>, yes: bool) -> Result<
         println!("   The model asked for nothing that needs approval, so there are no steps 3 and 4.");
     }
     while let Some(approval) = run["wake"]["ids"][0].as_str() {
-        run = settled(&api, decide(&api, approval, yes).await?).await?;
+        run = api.settled(decide(&api, approval, yes).await?, false).await?;
     }
 
     step(5, "The outcome");
@@ -114,8 +114,8 @@ async fn show(database_url: &str, real: Option<RealModel>, yes: bool) -> Result<
         refunds.iter().map(Value::to_string).collect::<Vec<_>>().join(" ")
     );
     step(6, "The audit trail");
-    let mut events = api.get(&format!("/sessions/{}/events?limit=200", plain(&run["session"]))).await?;
-    trail::print(&serde_json::from_value::<Vec<_>>(events["data"].take())?);
+    let events = api.list(&format!("/sessions/{}/events", plain(&run["session"])), usize::MAX).await?;
+    events.iter().for_each(|event| println!("  {}", super::describe::event(event)));
     server.kill().await?;
     if run["status"] == "failed" {
         bail!("the Run failed: {}", plain(&run["error"]["message"]));
@@ -131,15 +131,8 @@ async fn show(database_url: &str, real: Option<RealModel>, yes: bool) -> Result<
 
 fn say(text: &Value) {
     if let Some(text) = text.as_str() {
-        println!("   Agent: {}", trail::harmless(text));
+        println!("   Agent: {}", harmless::line(text));
     }
-}
-
-async fn settled(api: &Client, mut run: Value) -> Result<Value> {
-    while run["status"] == "queued" || run["status"] == "running" {
-        run = api.get(&format!("/runs/{}?wait=60", plain(&run["id"]))).await?;
-    }
-    Ok(run)
 }
 
 /// Shows the held request, asks, and returns the Run.
@@ -151,7 +144,7 @@ async fn decide(api: &Client, id: &str, yes: bool) -> Result<Value> {
         "   Will send:    {} {} {}",
         plain(&request["method"]),
         plain(&request["url"]),
-        trail::harmless(&plain(&request["body"]))
+        harmless::line(&plain(&request["body"]))
     );
     print!("   Approve? [y/N] ");
     let approved = if yes || !std::io::stdin().is_terminal() {

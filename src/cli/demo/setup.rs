@@ -1,12 +1,12 @@
 //! Sets up the Agent in `examples/refunds`, through the API as anyone would.
 
 use anyhow::{Result, bail};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::shop::Shop;
+use crate::cli::apply::{Choices, File, Pass};
 use crate::cli::client::Client;
 use crate::domain::address::{origin, parse_url};
-use crate::domain::document::from_yaml;
 use crate::domain::profile::Model;
 use crate::settings::variable;
 
@@ -33,28 +33,18 @@ impl RealModel {
 }
 
 pub async fn install(api: &Client, shop: &Shop, real: Option<&RealModel>) -> Result<()> {
-    let token =
-        |origin: &str, token: &str| json!({"kind": "token", "origins": [origin], "secret": {"token": token}});
-    api.put("/credentials/payments-key", &token(&shop.url, &shop.token)).await?;
-    let model = match real {
-        Some(RealModel { model, key }) => {
-            api.put(
-                "/credentials/model-key",
-                &token(&origin(&parse_url("base URL", &model.api_root())?), key),
-            )
-            .await?;
-            json!(model)
-        }
-        None => {
-            json!({"provider": "openai_chat", "model": "scripted", "base_url": format!("{}/v1", shop.url)})
-        }
-    };
-    api.put("/model-routing-profiles/default", &json!({"models": [model]})).await?;
-    api.post("/skills", &from_yaml(include_str!("../../../examples/refunds/skill.yaml"))?).await?;
-    api.post("/agents", &from_yaml(include_str!("../../../examples/refunds/agent.yaml"))?).await?;
-    api.post("/deployments", &from_yaml(include_str!("../../../examples/refunds/deployment.yaml"))?).await?;
-    let mut binding: Value = from_yaml(include_str!("../../../examples/refunds/binding.yaml"))?;
-    binding["base_url"] = json!(shop.url);
-    api.put("/deployments/support-prod/bindings/payments", &binding).await?;
-    Ok(())
+    let example = include_str!("../../../examples/refunds/countersign.yaml");
+    let mut file = File::read(&example.replace("http://127.0.0.1:9000", &shop.url))?;
+    if let Some(RealModel { model, key }) = real {
+        let origins = [origin(&parse_url("base URL", &model.api_root())?)];
+        api.put(
+            "/credentials/model-key",
+            &json!({"kind": "token", "origins": origins, "secret": {"token": key}}),
+        )
+        .await?;
+        file.profiles.values_mut().for_each(|profile| profile.models = vec![model.clone()]);
+    }
+    let mut pass = Pass::new(api, ".".as_ref(), Choices::default(), false);
+    pass.secrets.insert("payments-key".into(), json!({"token": shop.token}));
+    pass.make(&file).await
 }

@@ -134,7 +134,9 @@ impl SessionState {
         record.progress.revision = Some(setup.revision.clone());
         let input = record.run.input.clone();
         let notes: String = self.record.notes.drain(..).map(|note| format!("[{note}]\n\n")).collect();
-        self.append(Entry::User(notes + &input));
+        if !self.session().gateway {
+            self.append(Entry::User(notes + &input));
+        }
         let agent_version = self
             .session()
             .member

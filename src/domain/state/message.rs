@@ -42,6 +42,7 @@ impl SessionState {
             parent: None,
             conversation: None,
             member: None,
+            gateway: false,
             context: new.context.unwrap_or_else(json::empty_object),
             metadata: new.metadata,
             tainted: false,
@@ -65,6 +66,7 @@ impl SessionState {
                 open_tasks: Vec::new(),
                 schedules: Vec::new(),
                 notes: Vec::new(),
+                uncollected: Vec::new(),
             },
             runs: Vec::new(),
             calls: Vec::new(),
@@ -72,6 +74,7 @@ impl SessionState {
             transcript: Vec::new(),
             surroundings,
             history: History::default(),
+            focus: None,
             now,
             read_at: now,
             changes: Changes::default(),
@@ -89,6 +92,9 @@ impl SessionState {
             return Err(Error::state_conflict(format!(
                 "This Session is a child's or a task's, and takes no messages. Send them to {conversation}."
             )));
+        }
+        if self.session().gateway {
+            return Err(Error::state_conflict("This Session is the MCP gateway's, and takes no messages."));
         }
         if self.surroundings.profile.is_none() {
             return Err(Error::no_eligible_model(self.missing_profile()));
@@ -135,6 +141,7 @@ impl SessionState {
 
     pub(super) fn enqueue(&mut self, caller: &Caller, kind: RunKind, message: &Incoming) -> usize {
         let id = new_id("run");
+        self.focus = Some(id.clone());
         let blocked_by = self.active().map(|active| active.run.id.clone());
         self.changes.wake |= blocked_by.is_none();
         let run = Run {

@@ -12,6 +12,7 @@ mod decide;
 mod direct;
 mod dispatch;
 mod finish;
+mod gateway;
 mod message;
 mod park;
 mod summary;
@@ -41,6 +42,7 @@ use super::source_policy::SourcePolicy;
 use super::task::Task;
 use super::transcript::Entry;
 use super::work::Errand;
+use crate::domain::run::Run;
 
 pub struct SessionState {
     pub tenant: String,
@@ -53,6 +55,8 @@ pub struct SessionState {
     pub transcript: Vec<Entry>,
     pub surroundings: Surroundings,
     pub history: History,
+    /// In a gateway Session, where no Run waits for another: the one that counts as active.
+    pub focus: Option<String>,
     /// Never behind the database's clock.
     pub now: DateTime,
     /// Never ahead of the database's clock.
@@ -70,6 +74,7 @@ pub struct Surroundings {
     pub profile: Option<Profile>,
     pub tenant_disabled: bool,
     pub has_budget: bool,
+    pub has_webhooks: bool,
     /// How long a worker has, from marking a call `running`, to send it.
     pub send_window: std::time::Duration,
 }
@@ -124,7 +129,8 @@ impl SessionState {
     }
 
     fn active_index(&self) -> Option<usize> {
-        self.runs.iter().position(|record| !record.run.status.has_ended())
+        let in_focus = |run: &Run| !self.session().gateway || self.focus.as_ref() == Some(&run.id);
+        self.runs.iter().position(|record| !record.run.status.has_ended() && in_focus(&record.run))
     }
 
     /// The Run that the Session is answering.

@@ -101,8 +101,12 @@ impl Step<'_> {
         text: String,
     ) -> Result<Option<Result<Answer, ModelError>>> {
         let Some(model) = self.record.route.model(profile) else { return Ok(None) };
-        call_model(self.shift, &Request { model, prompt, summary: None, transcript: &[Entry::User(text)] })
-            .await
+        call_model(
+            self.shift,
+            &Request { model, prompt, summary: None, transcript: &[Entry::User(text)] },
+            None,
+        )
+        .await
     }
 
     /// Backs off or moves to the next model. Says why, if none is left.

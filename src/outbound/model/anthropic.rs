@@ -50,6 +50,10 @@ impl Wire for Anthropic {
         body
     }
 
+    fn text_in(&self, event: &Value) -> Option<String> {
+        event["delta"]["text"].as_str().map(Into::into)
+    }
+
     fn assemble(&self, events: Vec<Value>) -> Option<Value> {
         let (mut answer, mut blocks) = (json!({}), Vec::<Value>::new());
         for event in &events {

@@ -43,6 +43,12 @@ impl Wire for Gemini {
         body
     }
 
+    fn text_in(&self, event: &Value) -> Option<String> {
+        let spoken =
+            items(&event["candidates"][0]["content"]["parts"]).filter(|part| part["thought"] != true);
+        Some(spoken.filter_map(|part| part["text"].as_str()).collect())
+    }
+
     fn assemble(&self, events: Vec<Value>) -> Option<Value> {
         let last = |pointer| events.iter().rev().find_map(|event| event.pointer(pointer));
         if last("/promptFeedback/blockReason").is_some() {

@@ -18,6 +18,7 @@ use url::Url;
 use super::action::sensitive;
 use super::http::{Http, Received, event_data};
 use super::keyring::Keyring;
+use crate::domain::fragment::Cutter;
 use crate::domain::profile::{Model, Provider};
 use crate::domain::prompt::Prompt;
 use crate::domain::transcript::{Answer, Assistant, Entry, ModelError, Original, ToolCall, Unusable};
@@ -44,6 +45,9 @@ trait Wire: Sync {
         &[]
     }
     fn body(&self, request: &Request) -> Value;
+    /// The reply text that one of a stream's events adds.
+    fn text_in(&self, event: &Value) -> Option<String>;
+
     /// Puts a stream's events together as the answer that would have come whole. None if it broke off.
     fn assemble(&self, events: Vec<Value>) -> Option<Value>;
     /// None if the answer is not of this format.
@@ -69,9 +73,17 @@ fn wire(provider: Provider) -> &'static dyn Wire {
     }
 }
 
-pub async fn call(http: &Http, keyring: &Keyring, request: &Request<'_>) -> Result<Answer, ModelError> {
+/// Takes each piece of a streamed reply, with its offset.
+pub type Listener<'a> = &'a (dyn Fn(usize, String) + Sync);
+
+pub async fn call(
+    http: &Http,
+    keyring: &Keyring,
+    request: &Request<'_>,
+    listener: Option<Listener<'_>>,
+) -> Result<Answer, ModelError> {
     let (model, scrubber) = (request.model, &keyring.scrubber);
-    let received = send(http, keyring, request).await?;
+    let received = send(http, keyring, request, listener.filter(|_| model.stream)).await?;
     let text = String::from_utf8_lossy(&received.body);
     if !received.status.is_success() {
         return Err(errors::from_status(&received, &scrubber.text_up_to(&text, limits::ERROR_BODY_BYTES)));
@@ -94,7 +106,12 @@ pub async fn call(http: &Http, keyring: &Keyring, request: &Request<'_>) -> Resu
     finish(reply, request, altered)
 }
 
-async fn send(http: &Http, keyring: &Keyring, request: &Request<'_>) -> Result<Received, ModelError> {
+async fn send(
+    http: &Http,
+    keyring: &Keyring,
+    request: &Request<'_>,
+    listener: Option<Listener<'_>>,
+) -> Result<Received, ModelError> {
     let (model, wire) = (request.model, wire(request.model.provider));
     let url = Url::parse(&(model.api_root() + &wire.path(model)))
         .map_err(|error| errors::lasting(error.to_string()))?;
@@ -108,17 +125,34 @@ async fn send(http: &Http, keyring: &Keyring, request: &Request<'_>) -> Result<R
     if let Some(options) = &model.provider_options {
         merge(&mut body, options);
     }
-    let sent =
-        http.send(Method::POST, url, limits::MODEL_TIME, limits::MODEL_RESPONSE_BYTES, |mut builder| {
-            let (name, prefix) = wire.key_header();
-            if let Some(key) = secret.and_then(|secret| sensitive(&format!("{prefix}{}", secret.expose()))) {
-                builder = builder.header(name, key);
-            }
-            wire.headers()
+    let (mut passed_on, mut cutter) = (0, Cutter::default());
+    let is_enough = |so_far: &[u8]| {
+        if let Some(listener) = listener {
+            // Providers put each event's JSON on one line.
+            let fresh = &so_far[passed_on..];
+            let lines = &fresh[..fresh.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1)];
+            passed_on += lines.len();
+            let text: String = event_data(&String::from_utf8_lossy(lines))
                 .iter()
-                .fold(builder, |builder, (name, value)| builder.header(*name, *value))
-                .json(&body)
-        });
+                .filter_map(|(event, _)| wire.text_in(event))
+                .collect();
+            cutter
+                .push(&text, &keyring.scrubber)
+                .into_iter()
+                .for_each(|(offset, piece)| listener(offset, piece));
+        }
+        so_far.len() > limits::MODEL_RESPONSE_BYTES
+    };
+    let sent = http.send_until(Method::POST, url, limits::MODEL_TIME, is_enough, |mut builder| {
+        let (name, prefix) = wire.key_header();
+        if let Some(key) = secret.and_then(|secret| sensitive(&format!("{prefix}{}", secret.expose()))) {
+            builder = builder.header(name, key);
+        }
+        wire.headers()
+            .iter()
+            .fold(builder, |builder, (name, value)| builder.header(*name, *value))
+            .json(&body)
+    });
     let received = sent.await.map_err(|error| errors::from_send(&error))?;
     match &received.interrupted {
         Some(error) => Err(errors::from_send(error)),

@@ -54,6 +54,10 @@ impl Wire for OpenaiChat {
         body
     }
 
+    fn text_in(&self, event: &Value) -> Option<String> {
+        event["choices"][0]["delta"]["content"].as_str().map(Into::into)
+    }
+
     fn assemble(&self, events: Vec<Value>) -> Option<Value> {
         let mut message = json!({"role": "assistant", "content": null});
         let (mut calls, mut finish_reason, mut usage) = (Vec::new(), None, &Value::Null);

@@ -55,6 +55,10 @@ impl Wire for OpenaiResponses {
         body
     }
 
+    fn text_in(&self, event: &Value) -> Option<String> {
+        event["delta"].as_str().filter(|_| event["type"] == "response.output_text.delta").map(Into::into)
+    }
+
     fn assemble(&self, events: Vec<Value>) -> Option<Value> {
         let is_last =
             |event: &Value| event["type"] == "response.completed" || event["type"] == "response.incomplete";

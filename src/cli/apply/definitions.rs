@@ -1,0 +1,142 @@
+//! Applies credentials, profiles, Agents, Teams and deployments.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::change::{Change, Verb};
+use super::{Pass, file};
+use crate::cli::client::{items, text};
+use crate::cli::exit::bad_input;
+use crate::domain::credential::parse_origins;
+use crate::domain::profile::SaveProfile;
+
+impl Pass<'_> {
+    /// A secret cannot be read back to compare, so it is sent only when the server needs it.
+    pub(super) async fn credential(&mut self, name: &str, declared: &file::Credential) -> Result<()> {
+        let (path, kind) = (format!("/credentials/{name}"), declared.kind.as_deref().unwrap_or("token"));
+        crate::domain::document::typed::<crate::domain::credential::CredentialKind>(kind.into())?;
+        if declared.env.is_some() && !matches!(kind, "token" | "oauth") {
+            return Err(bad_input(
+                "`env` is for the kinds `token` and `oauth`. Leave it out to be asked for the secret",
+            ));
+        }
+        let mut wanted = json!({
+            "kind": kind, "label": declared.label.as_deref().unwrap_or(name),
+            "origins": parse_origins(&declared.origins)?, "oauth": declared.oauth,
+        });
+        let current = self.api.find_record(&path).await?;
+        let change = Change::between(&format!("credentials.{name}"), current.as_ref(), &wanted);
+        if current.as_ref().is_none_or(|current| {
+            ["kind", "origins", "oauth"].iter().any(|field| current[field] != wanted[field])
+        }) {
+            wanted["secret"] = self.secrets.entry(name.into()).or_default().clone();
+        }
+        self.save(change, &path, None, current, wanted).await
+    }
+
+    pub(super) async fn profile(&mut self, key: &str, declared: &SaveProfile) -> Result<()> {
+        declared.check()?;
+        for name in declared.models.iter().filter_map(|model| model.credential.as_ref()) {
+            self.named("credentials", "/credentials", name).await?;
+        }
+        let (path, wanted) = (format!("/model-routing-profiles/{key}"), json!({"models": declared.models}));
+        let current = self.api.find_record(&path).await?;
+        self.save(
+            Change::between(&format!("profiles.{key}"), current.as_ref(), &wanted),
+            &path,
+            None,
+            current,
+            wanted,
+        )
+        .await
+    }
+
+    pub(super) async fn agent(&mut self, name: &str, declared: &file::Agent) -> Result<()> {
+        let profile = declared.model_routing_profile_key.as_deref().unwrap_or("default");
+        self.named("profiles", "/model-routing-profiles", profile).await?;
+        let wanted = json!({
+            "name": name, "description": declared.description,
+            "instructions": declared.instructions, "model_routing_profile_key": profile,
+        });
+        let path = format!("/agents/{name}");
+        let current = self.api.find_record(&path).await?;
+        self.save(
+            Change::between(&format!("agents.{name}"), current.as_ref(), &wanted),
+            &path,
+            Some("/agents"),
+            current,
+            wanted,
+        )
+        .await
+    }
+
+    pub(super) async fn team(&mut self, name: &str, declared: &file::Team) -> Result<()> {
+        let mut members = Vec::new();
+        for member in &declared.members {
+            let latest = self.named("agents", "/agents", &member.agent).await?["version"].take();
+            members.push(json!({"agent": member.agent, "agent_version": member.agent_version.map_or(latest, Value::from), "role": member.role}));
+        }
+        if !declared.members.iter().any(|member| member.agent == declared.lead) {
+            return Err(bad_input("`lead` must be one of `members`"));
+        }
+        let wanted = json!({
+            "name": name, "description": declared.description, "instructions": declared.instructions,
+            "lead": declared.lead, "members": members,
+        });
+        let path = format!("/teams/{name}");
+        let current = self.api.find_record(&path).await?;
+        let change =
+            Change::between(&format!("teams.{name}"), current.as_ref().map(by_name).as_ref(), &wanted);
+        self.save(change, &path, Some("/teams"), current, wanted).await
+    }
+
+    pub(super) async fn deployment(&mut self, name: &str, declared: &file::Deployment) -> Result<()> {
+        declared.policy.compile()?;
+        let (field, worker, pinned) = match (&declared.agent, &declared.team) {
+            (Some(agent), None) if declared.team_version.is_none() => {
+                ("agent", agent, declared.agent_version)
+            }
+            (None, Some(team)) if declared.agent_version.is_none() => ("team", team, declared.team_version),
+            _ => {
+                return Err(bad_input(
+                    "give either `agent`, with any `agent_version`, or `team`, with any `team_version`",
+                ));
+            }
+        };
+        let latest = self.named(&format!("{field}s"), &format!("/{field}s"), worker).await?["version"].take();
+        let wanted = json!({
+            "name": name, field: worker, format!("{field}_version"): pinned.map_or(latest, Value::from),
+            "policy": declared.policy, "limits": declared.limits,
+        });
+        let path = format!("/deployments/{name}");
+        let mut current = self.api.find_record(&path).await?;
+        if let Some(current) = &mut current {
+            let its = self
+                .api
+                .find_record(&format!("/{field}s/{}", text(&current[field])))
+                .await?
+                .unwrap_or_default();
+            if its["name"] != *worker && its["id"] != *worker {
+                return Err(bad_input(format!(
+                    "a deployment's `{field}` cannot change. Give the deployment another name"
+                )));
+            }
+            current[field] = worker.as_str().into();
+        }
+        let mut change = Change::between(&format!("deployments.{name}"), current.as_ref(), &wanted);
+        if change.change != Verb::Create && current.as_ref().is_some_and(|current| current["paused"] == true)
+        {
+            change.notes.push("It is paused, and stays so.".into());
+        }
+        self.save(change, &path, Some("/deployments"), current, wanted).await
+    }
+}
+
+/// A Team with its Agents named as the file names them.
+fn by_name(team: &Value) -> Value {
+    let (mut named, members) = (team.clone(), items(&team["members"]));
+    named["lead"] =
+        members.iter().find(|member| member["agent"] == team["lead"]).map(|lead| lead["name"].clone()).into();
+    named["members"] = members.iter().map(|member| json!({"agent": member["name"], "agent_version": member["agent_version"], "role": member["role"]})).collect();
+    named
+}

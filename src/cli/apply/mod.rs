@@ -1,0 +1,219 @@
+//! `countersign apply`: makes the server's records match a file.
+//!
+//! The file is gone through twice. The first pass changes nothing, so that a mistake near the end
+//! does not leave the beginning applied.
+
+mod binding;
+mod change;
+mod definitions;
+mod file;
+mod skill;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::client::Client;
+use super::exit::{Code, Exit, bad_input};
+use super::output::{Output, say, while_busy};
+use super::{credential, prompt, skill_files};
+use crate::domain::document::line_at_fault;
+use crate::domain::{harmless, limits};
+use change::{Change, Verb};
+pub use file::File;
+
+#[derive(Args)]
+pub struct Options {
+    file: PathBuf,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    choices: Choices,
+}
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct Choices {
+    /// Say that you have read the findings of the upgrades, as --dry-run shows them
+    #[arg(long)]
+    reviewed: bool,
+    /// Where calls on a Skill's old version are unfinished, upgrade once they have ended
+    #[arg(long)]
+    drain: bool,
+    /// Disable the bindings of the file's deployments that the file does not list
+    #[arg(long)]
+    prune: bool,
+}
+
+pub struct Pass<'a> {
+    api: &'a Client,
+    /// What the file's paths are relative to.
+    folder: &'a Path,
+    choices: Choices,
+    is_dry: bool,
+    /// By credential. A dry pass leaves a null for each that the real one will need.
+    pub secrets: BTreeMap<String, Value>,
+    /// The file's records as the pass has left them or would leave them, by their place in it.
+    records: BTreeMap<String, Value>,
+    changes: Vec<Change>,
+    needs_review: bool,
+    /// Bindings that cannot be upgraded without a drain.
+    busy: Vec<String>,
+}
+
+pub async fn run(Options { file: path, dry_run, mut choices }: Options, output: Output) -> Result<()> {
+    let text = skill_files::read_text(&path, limits::IMPORT_BYTES)?;
+    let place = |message: &str| format!("{}, line {}", path.display(), line_at_fault(&text, message));
+    let located = |error: anyhow::Error| {
+        let at = place(&error.to_string());
+        error.context(at)
+    };
+    let file = File::read(&text).map_err(|error| located(error.into()))?;
+    let (api, folder) = (Client::find()?, path.parent().unwrap_or(Path::new(".")));
+    let mut plan = Pass::new(&api, folder, choices, true);
+    while_busy("Comparing", plan.make(&file)).await.map_err(located)?;
+    if dry_run {
+        plan.report(output);
+        return Ok(());
+    }
+    plan.settle_upgrades(&mut choices).await?;
+    let mut real = Pass::new(&api, folder, choices, false);
+    for (name, declared) in file.credentials.iter().filter(|(name, _)| plan.secrets.contains_key(*name)) {
+        real.secrets.insert(name.clone(), secret(name, declared)?);
+    }
+    let made = while_busy("Applying", real.make(&file)).await;
+    real.report(output);
+    made.map_err(located).context("the changes listed were made, and the rest were not")
+}
+
+fn secret(name: &str, declared: &file::Credential) -> Result<Value> {
+    let kind = declared.kind.as_deref().unwrap_or("token");
+    match declared.env.as_ref().map(|variable| (variable, crate::settings::variable(variable))) {
+        Some((_, Some(value))) => {
+            Ok(json!({if kind == "oauth" { "client_secret" } else { "token" }: value.trim()}))
+        }
+        Some((variable, None)) if !prompt::is_interactive() => {
+            Err(bad_input(format!("set {variable} to the secret of `credentials.{name}`")))
+        }
+        _ => credential::ask_for_secret(name, kind),
+    }
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(api: &'a Client, folder: &'a Path, choices: Choices, is_dry: bool) -> Self {
+        let (secrets, records) = Default::default();
+        Self {
+            api,
+            folder,
+            choices,
+            is_dry,
+            secrets,
+            records,
+            changes: Vec::new(),
+            needs_review: false,
+            busy: Vec::new(),
+        }
+    }
+
+    /// In the order in which records name each other.
+    pub async fn make(&mut self, file: &File) -> Result<()> {
+        let within = |section: &str, name: &str| format!("`{section}.{name}`");
+        for (name, credential) in &file.credentials {
+            self.credential(name, credential).await.context(within("credentials", name))?;
+        }
+        for (name, profile) in &file.profiles {
+            self.profile(name, profile).await.context(within("profiles", name))?;
+        }
+        for (name, skill) in &file.skills {
+            self.skill(name, skill).await.context(within("skills", name))?;
+        }
+        for (name, agent) in &file.agents {
+            self.agent(name, agent).await.context(within("agents", name))?;
+        }
+        for (name, team) in &file.teams {
+            self.team(name, team).await.context(within("teams", name))?;
+        }
+        for (name, deployment) in &file.deployments {
+            self.deployment(name, deployment).await.context(within("deployments", name))?;
+            self.bindings(name, deployment).await?;
+        }
+        Ok(())
+    }
+
+    /// Notes the change, and makes it unless the pass is dry. A new record is posted to `collection`, if it has one.
+    async fn save(
+        &mut self,
+        change: Change,
+        path: &str,
+        collection: Option<&str>,
+        current: Option<Value>,
+        mut body: Value,
+    ) -> Result<()> {
+        let version = current.as_ref().and_then(|current| current["version"].as_i64());
+        let saved = match (current, collection) {
+            (Some(current), _) if change.change == Verb::Unchanged => current,
+            _ if self.is_dry => {
+                body["version"] = (version.unwrap_or(0) + 1).into();
+                body
+            }
+            (None, Some(collection)) => self.api.post(collection, &body).await?,
+            _ => {
+                body["expected_version"] = version.into();
+                self.api.put(path, &body).await?
+            }
+        };
+        self.records.insert(change.record.clone(), saved);
+        self.changes.push(change);
+        Ok(())
+    }
+
+    /// A record that another names: the file's own, or else the server's.
+    async fn named(&self, section: &str, collection: &str, name: &str) -> Result<Value> {
+        if let Some(own) = self.records.get(&format!("{section}.{name}")) {
+            return Ok(own.clone());
+        }
+        let found = self.api.find_record(&format!("{collection}/{}", super::client::encoded(name))).await?;
+        found.ok_or_else(|| bad_input(format!("neither the file's `{section}` nor the server has `{name}`")))
+    }
+
+    async fn settle_upgrades(&self, choices: &mut Choices) -> Result<()> {
+        if let Some(binding) = self.busy.first().filter(|_| !choices.drain) {
+            let advice = format!(
+                "`{binding}` has unfinished calls on the old version, so nothing was changed. Wait for them, or add --drain"
+            );
+            return Err(Exit(Code::Conflict, advice).into());
+        }
+        if self.needs_review && !choices.reviewed {
+            let upgrades = self.changes.iter().filter(|change| change.change == Verb::Upgrade);
+            upgrades.for_each(|upgrade| eprintln!("{}", harmless::text(&upgrade.describe(true))));
+            choices.reviewed =
+                prompt::is_interactive() && prompt::confirm("Upgrade with these findings?").await?;
+            if !choices.reviewed {
+                return Err(Exit(
+                    Code::Conflict,
+                    "these findings need review, so nothing was changed. Read them, and add --reviewed"
+                        .into(),
+                )
+                .into());
+            }
+        }
+        Ok(())
+    }
+
+    fn report(&self, output: Output) {
+        let changed = self.changes.iter().filter(|change| change.change != Verb::Unchanged).count();
+        if output.json {
+            return output
+                .record(&json!({"dry_run": self.is_dry, "changed": changed, "changes": self.changes}), "");
+        }
+        self.changes.iter().for_each(|change| say(change.describe(self.is_dry)));
+        say(format!(
+            "{changed} {}, {} unchanged.",
+            if self.is_dry { "to change" } else { "changed" },
+            self.changes.len() - changed
+        ));
+    }
+}

@@ -1,0 +1,143 @@
+//! Applies Skills: manifests, folders, imports and ClawHub installs.
+
+use anyhow::Result;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::Pass;
+use super::change::{Change, Verb};
+use super::file::Elsewhere;
+use crate::cli::client::{encoded, text};
+use crate::cli::exit::bad_input;
+use crate::cli::{catalog, clawhub, describe, skill_files};
+use crate::domain::document::{from_yaml, typed};
+use crate::domain::json::Object;
+use crate::domain::limits;
+use crate::skills::BUNDLE;
+
+impl Pass<'_> {
+    pub(super) async fn skill(&mut self, id: &str, declared: &Object) -> Result<()> {
+        let (api, record) = (self.api, format!("skills.{id}"));
+        let post = |route: &str, body: &Value| {
+            api.request(Method::POST, &format!("{route}?dry_run={}", self.is_dry)).json(body)
+        };
+        let mut body = Value::from(declared.clone());
+        let request = if ["path", "clawhub", "bundled"].iter().any(|field| declared.contains_key(*field)) {
+            match typed(body)? {
+                Elsewhere { path: Some(path), clawhub: None, version: None, bundled: false } => {
+                    skill_files::registration(api, &self.folder.join(path), self.is_dry)?
+                }
+                Elsewhere { path: None, clawhub: Some(reference), version, bundled: false } => {
+                    return self.install(&record, &reference, version).await;
+                }
+                Elsewhere { path: None, clawhub: None, version: None, bundled: true } => {
+                    let (_, manifest) = BUNDLE
+                        .iter()
+                        .find(|(known, _)| *known == id)
+                        .ok_or_else(|| bad_input("no bundled Skill has this id"))?;
+                    post("/skills", &from_yaml(manifest)?)
+                }
+                _ => {
+                    return Err(bad_input(
+                        "give one of `path`, `bundled: true`, and `clawhub` with any `version`",
+                    ));
+                }
+            }
+        } else {
+            body["id"] = body.get("id").cloned().unwrap_or(id.into());
+            if let Some(Value::String(path)) =
+                body.get_mut("openapi").and_then(|described| described.as_object_mut()?.shift_remove("path"))
+            {
+                body["openapi"]["document"] =
+                    skill_files::read_text(&self.folder.join(path), limits::IMPORT_BYTES)?.into();
+            }
+            if self.is_dry && self.secrets.contains_key(text(&body["mcp"]["credential"])) {
+                self.leave_unread(record, "Its tools can be read only once its credential is saved.".into());
+                return Ok(());
+            }
+            post(
+                if body["mcp"].is_null() && body["openapi"].is_null() { "/skills" } else { "/skills/import" },
+                &body,
+            )
+        };
+        let response = api.respond(request).await?;
+        let (is_new, skill) = (response.status() == 201, response.json::<Value>().await?);
+        if skill["id"] != id {
+            return Err(bad_input(format!("the Skill's own id is {}. List it under that name", skill["id"])));
+        }
+        let mut change = Change::new(Verb::Unchanged, &record, Vec::new());
+        if is_new {
+            let earlier = skill["version"].as_i64().unwrap_or(1) - 1;
+            let before = api
+                .find_record(&format!(
+                    "/skills/{id}?source={}&version={earlier}",
+                    encoded(text(&skill["source"]))
+                ))
+                .await?;
+            let content = |skill: &Value| json!({"version": skill["version"], "manifest": skill_files::manifest(skill)});
+            change = Change {
+                notes: catalog::caveats(&skill),
+                ..Change::between(&record, before.as_ref().map(content).as_ref(), &content(&skill))
+            };
+        }
+        self.records.insert(record, skill);
+        self.changes.push(change);
+        Ok(())
+    }
+
+    /// For a dry pass that cannot know a Skill's content.
+    fn leave_unread(&mut self, record: String, why: String) {
+        self.changes.push(Change::new(Verb::Create, &record, why.lines().map(Into::into).collect()));
+        self.records.insert(record, Value::Null);
+    }
+
+    async fn install(&mut self, record: &str, reference: &str, version: Option<String>) -> Result<()> {
+        let (api, which) = (self.api, json!({"version": version}));
+        let current = api.find_record(&clawhub::installed(reference, "")).await?;
+        let (verb, install) = match current {
+            Some(current) if version.is_none_or(|version| current["provenance"]["version"] == version) => {
+                (Verb::Unchanged, current)
+            }
+            _ if self.is_dry => {
+                let verdict = api.post(&clawhub::catalog(reference, "/verify"), &which).await?;
+                if verdict["ok"] != true {
+                    return Err(bad_input(format!("the registry does not pass it: {}", verdict["reasons"])));
+                }
+                self.leave_unread(record.into(), describe::published(&verdict));
+                return Ok(());
+            }
+            Some(_) => (Verb::Update, api.post(&clawhub::installed(reference, "/update"), &which).await?),
+            None => (Verb::Create, api.post(&clawhub::catalog(reference, "/install"), &which).await?),
+        };
+        let entry = &install["skill"];
+        let skill = self
+            .catalog_entry(text(&entry["id"]), entry["source"].as_str(), entry["version"].as_i64())
+            .await?;
+        let notes = describe::published(&install)
+            .lines()
+            .filter(|_| verb != Verb::Unchanged)
+            .map(Into::into)
+            .collect();
+        self.records.insert(record.into(), skill);
+        self.changes.push(Change::new(verb, record, notes));
+        Ok(())
+    }
+
+    pub(super) async fn catalog_entry(
+        &self,
+        id: &str,
+        source: Option<&str>,
+        version: Option<i64>,
+    ) -> Result<Value> {
+        let which = crate::cli::client::query(&[
+            ("source", source),
+            ("version", version.map(|version| version.to_string()).as_deref()),
+        ]);
+        let found = self.api.find_record(&format!("/skills/{}?{which}", encoded(id))).await?;
+        found.ok_or_else(|| {
+            bad_input(format!(
+                "neither the file's `skills` nor the catalog has `{id}` at that source and version"
+            ))
+        })
+    }
+}

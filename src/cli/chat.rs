@@ -1,0 +1,137 @@
+//! `countersign chat`: a conversation, a line at a time.
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::{Value, json};
+use tokio::sync::mpsc::Receiver;
+
+use super::client::{Client, encoded, text};
+use super::exit::{Code, Exit, bad_input};
+use super::feed::{self, Draft};
+use super::output::{Output, say, write};
+use super::{describe, prompt};
+use crate::domain::harmless;
+use crate::domain::names::listed;
+
+#[derive(Args)]
+pub struct Options {
+    /// A deployment's name or id [default: the only one]
+    deployment: Option<String>,
+    /// Carry on in this Session
+    #[arg(long, conflicts_with = "deployment")]
+    session: Option<String>,
+    /// Facts for policy and fixed arguments, as a JSON object
+    #[arg(long, conflicts_with = "session", value_parser = super::run::json_object)]
+    context: Option<Value>,
+}
+
+struct Chat {
+    api: Client,
+    session: String,
+    events: Receiver<Result<Value>>,
+    may_decide: bool,
+    output: Output,
+}
+
+async fn only_deployment(api: &Client) -> Result<String> {
+    match &api.list("/deployments", 20).await?[..] {
+        [only] => Ok(text(&only["name"]).into()),
+        [] => Err(bad_input("there is no deployment yet. Make one with `countersign apply FILE`")),
+        many => Err(bad_input(format!(
+            "name a deployment: {}",
+            listed(many.iter().map(|each| text(&each["name"])))
+        ))),
+    }
+}
+
+pub async fn run(options: Options, output: Output) -> Result<()> {
+    let api = Client::find()?;
+    let opened = match (options.session, options.deployment) {
+        (Some(id), _) => api.get(&format!("/sessions/{}", encoded(&id))).await?,
+        (_, Some(deployment)) => {
+            api.post("/sessions", &json!({"deployment": deployment, "context": options.context})).await?
+        }
+        _ => {
+            api.post(
+                "/sessions",
+                &json!({"deployment": only_deployment(&api).await?, "context": options.context}),
+            )
+            .await?
+        }
+    };
+    let session = text(&opened["id"]).to_owned();
+    eprintln!("Session {session}. Ctrl-D ends the chat.");
+    let events = feed::follow(&api, &session, opened["last_seq"].as_i64().unwrap_or(0));
+    // Piped lines are messages, and a message never decides an approval.
+    let may_decide = prompt::is_interactive() && api.powers().await?.may_decide();
+    let mut chat = Chat { api, session, events, may_decide, output };
+    while let Some(input) = prompt::line("\nyou> ").await? {
+        if !input.is_empty() {
+            let run = chat.api.post("/runs", &json!({"session": chat.session, "input": input})).await?;
+            chat.watch(&run).await?;
+        }
+    }
+    Ok(())
+}
+
+impl Chat {
+    /// Shows the Session's events until this Run has ended.
+    async fn watch(&mut self, run: &Value) -> Result<()> {
+        let mut draft = Draft::default();
+        while let Some(event) = self.events.recv().await.transpose()? {
+            if self.output.json {
+                write(format!("{event}\n"))
+            } else {
+                self.show(&event, &mut draft)
+            }
+            let data = &event["data"];
+            match (text(&event["type"]), text(&data["wake"]["condition"])) {
+                ("run.completed" | "run.failed" | "run.canceled", _) if event["run"] == run["id"] => break,
+                ("approval.requested" | "approval.relayed", _) if self.may_decide => {
+                    if let Err(error) = self.decide(text(&data["approval"])).await {
+                        say(format!("  {error}"));
+                    }
+                }
+                ("run.waiting", "approval" | "credential_request") if !prompt::is_interactive() => {
+                    let advice = format!(
+                        "the Run waits for a person. Carry on later with `countersign chat --session {}`",
+                        self.session
+                    );
+                    return Err(Exit(Code::Waiting, advice).into());
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn show(&self, event: &Value, draft: &mut Draft) {
+        if let Some(piece) = draft.add(event) {
+            return write(harmless::text(piece));
+        }
+        let is_reply = event["type"] == "message.created" && event["data"]["role"] == "assistant";
+        if is_reply || event["type"] == "turn.failed" {
+            let (whole, shown) = (text(&event["data"]["text"]), std::mem::take(&mut draft.0));
+            say(whole.strip_prefix(&shown).map_or(format!("\n{whole}"), Into::into));
+        }
+        if let Some(aside) = describe::aside(&self.api, &self.session, event) {
+            say(format!("  · {aside}"));
+        }
+    }
+
+    async fn decide(&self, id: &str) -> Result<()> {
+        let approval = self.api.get(&format!("/action-approvals/{id}")).await?;
+        if approval["status"] != "pending" {
+            return Ok(());
+        }
+        eprintln!("\n{}", harmless::text(&describe::approval(&approval)));
+        let answer = prompt::line("Approve (y), reject (n), or leave it to someone else (Enter)? ").await?;
+        let decision = match answer.unwrap_or_default().to_ascii_lowercase().as_str() {
+            "y" | "yes" => "approve",
+            "n" | "no" => "reject",
+            _ => return Ok(()),
+        };
+        let body = json!({"decision": decision, "digest": approval["digest"]});
+        self.api.post(&format!("/action-approvals/{id}/decisions"), &body).await.map(drop)
+    }
+}

@@ -1,0 +1,132 @@
+//! The web console: static pages, and a door to the API for a browser that has a cookie, not a key.
+
+mod sign_in;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Path, Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::map_response;
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{any, get};
+use tower_service::Service;
+
+use crate::api::{API_VERSION, refuse};
+use crate::domain::error::Error;
+use crate::service::Services;
+
+macro_rules! assets {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("assets/", $name)))),*] };
+}
+
+const ASSETS: &[(&str, &str)] = assets![
+    "access.js",
+    "api.js",
+    "app.js",
+    "approval.js",
+    "approvals.css",
+    "approvals.js",
+    "binding.js",
+    "calls.js",
+    "cards.js",
+    "catalog.js",
+    "chat.css",
+    "chat.js",
+    "console.css",
+    "conversation.js",
+    "decide.js",
+    "deployments.js",
+    "dom.js",
+    "forms.js",
+    "icon.svg",
+    "icons.js",
+    "json.js",
+    "live.js",
+    "markdown.js",
+    "marketplace.js",
+    "parts.css",
+    "parts.js",
+    "proposals.js",
+    "router.js",
+    "runs.js",
+    "shell.css",
+    "shell.js",
+];
+
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'";
+
+#[derive(Clone)]
+struct Console {
+    services: Arc<Services>,
+    api: Router,
+}
+
+pub fn router(services: Arc<Services>, api: Router) -> Router {
+    let page = get(async || Html(include_str!("assets/index.html")));
+    Router::new()
+        .route("/console/assets/{name}", get(asset))
+        .route("/console/session", get(sign_in::current).post(sign_in::begin).delete(sign_in::end))
+        .route("/console/api/{*path}", any(relay))
+        .route("/console", page.clone())
+        .route("/console/", page.clone())
+        .route("/console/{*page}", page)
+        .layer(map_response(harden))
+        .with_state(Console { services, api })
+}
+
+async fn asset(Path(name): Path<String>) -> Response {
+    let media_type = match name.rsplit('.').next() {
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        _ => "image/svg+xml",
+    };
+    match ASSETS.iter().find(|(known, _)| *known == name) {
+        Some((_, text)) => ([(header::CONTENT_TYPE, media_type)], *text).into_response(),
+        None => StatusCode::NOT_FOUND.into_response(),
+    }
+}
+
+async fn harden(mut response: Response) -> Response {
+    for (name, value) in [
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "no-referrer"),
+        (header::CACHE_CONTROL, "no-store"),
+    ] {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+async fn relay(State(console): State<Console>, request: Request) -> Response {
+    let path =
+        request.uri().path_and_query().map_or("", |path| path.as_str()).replacen("/console/api", "/v1", 1);
+    match sign_in::check(&console.services, request.method(), request.headers()) {
+        Ok(signed_in) => console.ask(&signed_in.key, &path, request).await,
+        Err(error) => refuse(&console.services, request.headers(), error),
+    }
+}
+
+impl Console {
+    /// Goes through the API's own router, so that the console can do nothing that its key could not.
+    async fn ask(&self, key: &str, path: &str, request: Request) -> Response {
+        let (parts, body) = request.into_parts();
+        let (Ok(uri), Ok(bearer)) = (path.parse(), HeaderValue::try_from(format!("Bearer {key}"))) else {
+            return refuse(
+                &self.services,
+                &parts.headers,
+                Error::invalid_key("That is not a key. Keys start with `csk_`."),
+            );
+        };
+        // A new request, since the old one carries the path parameters of the console's route.
+        let mut request = Request::new(body);
+        (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) =
+            (parts.method, uri, parts.headers);
+        request.headers_mut().insert(header::AUTHORIZATION, bearer);
+        request.headers_mut().insert("countersign-version", HeaderValue::from_static(API_VERSION));
+        self.api.clone().call(request).await.into_response()
+    }
+}

@@ -1,0 +1,91 @@
+//! One attempt at one delivery. A lost worker may repeat it, and the receiver knows a repeat by its id.
+
+use reqwest::Method;
+
+use super::worker::Shift;
+use crate::domain::address::parse_url;
+use crate::domain::error::{ErrorKind, Result};
+use crate::domain::limits;
+use crate::domain::webhook::{Attempt, Delivery, Webhook};
+use crate::service::webhook::NOUN;
+use crate::store::{job, tenant, webhook};
+
+pub async fn deliver(shift: &Shift, losses: i32) -> Result<()> {
+    match attempt(shift, losses).await {
+        Err(error) if error.kind == ErrorKind::NotFound => {
+            job::delete(&shift.services.database, &shift.lease).await
+        }
+        outcome => outcome,
+    }
+}
+
+async fn attempt(shift: &Shift, losses: i32) -> Result<()> {
+    let (database, lease, tenant) = (&shift.services.database, &shift.lease, &shift.lease.tenant);
+    let mut delivery = webhook::delivery(database, tenant, &lease.id).await?;
+    let (target, sealed) = webhook::get(database, tenant, &delivery.webhook).await?;
+    let obstacles = [
+        (target.disabled, "The webhook is disabled."),
+        (tenant::is_disabled(database, tenant).await?, "The tenant is disabled."),
+        (losses >= limits::JOB_LOSSES, "Too many workers were lost on it."),
+    ];
+    let obstacle = obstacles.into_iter().find_map(|(holds, why)| holds.then_some(why));
+    let answer = match obstacle {
+        Some(why) => Err(why.into()),
+        None => post(shift, &target, &sealed, &delivery).await,
+    };
+    let sql = database.begin().await?;
+    let attempt = Attempt {
+        response_status: answer.clone().ok(),
+        error: answer.err(),
+        created_at: sql.lock(tenant, &lease.id).await?,
+    };
+    if attempt.says_gone() {
+        let updated_at = sql.lock(tenant, NOUN).await?;
+        let (current, sealed) = webhook::get(&sql, tenant, &target.id).await?;
+        webhook::save(
+            &sql,
+            tenant,
+            &Webhook { disabled: true, updated_at, version: current.version + 1, ..current },
+            sealed,
+        )
+        .await?;
+    }
+    let pause = delivery.record(attempt, obstacle.is_none());
+    webhook::save_delivery(&sql, tenant, &delivery).await?;
+    if job::release(&sql, lease, pause.unwrap_or_default()).await? {
+        if pause.is_none() {
+            job::delete(&sql, lease).await?;
+        }
+        sql.commit().await?;
+    }
+    Ok(())
+}
+
+/// The answer's status, or why there was none.
+async fn post(shift: &Shift, target: &Webhook, sealed: &[u8], delivery: &Delivery) -> Result<u16, String> {
+    let services = &shift.services;
+    let endpoint = services
+        .vault
+        .open_endpoint(&shift.lease.tenant, &target.id, sealed)
+        .ok_or("It was saved under another master key.")?;
+    let url = parse_url("url", &endpoint.url).map_err(|error| error.message)?;
+    let (body, timestamp) =
+        (target.body(&delivery.event, services.public_url.as_deref()), chrono::Utc::now().timestamp());
+    let sent = services.http.send(
+        Method::POST,
+        url,
+        shift.deadline.cap(limits::WEBHOOK_TIME),
+        limits::ERROR_BODY_BYTES,
+        |request| {
+            request
+                .header("content-type", "application/json")
+                .header("webhook-id", &delivery.id)
+                .header("webhook-timestamp", timestamp)
+                .header("webhook-signature", endpoint.signature(&delivery.id, timestamp, &body))
+                .body(body)
+        },
+    );
+    sent.await
+        .map(|received| received.status.as_u16())
+        .map_err(|error| format!("The request failed: {error}."))
+}
