@@ -87,6 +87,7 @@ def main() -> None:
     schemas = document["components"]["schemas"]
     # Generated code would buffer the stream or not resume it. The layers have `follow`.
     del document["paths"]["/v1/sessions/{id}/stream"]
+    del schemas["StreamFrame"]
     for path in document["paths"].values():
         for operation in path.values():
             simplify_operation(operation)

@@ -33,6 +33,7 @@ const ASSETS: &[(&str, &str)] = assets![
     "catalog.js",
     "chat.css",
     "chat.js",
+    "chevron.svg",
     "console.css",
     "conversation.js",
     "decide.js",

@@ -198,6 +198,7 @@ async fn each_role_reaches_just_the_operations_that_name_it() {
             &[
                 "/v1/sessions",
                 "/v1/runs",
+                "/v1/deployments/{id}/mcp",
                 "/v1/runs/{id}/cancel",
                 "/v1/runs/{id}/compensate",
                 "/v1/schedules/{id}/cancel",

@@ -21,7 +21,8 @@ export async function* readEvents(
         if (line.startsWith("data:")) {
           data.push(line.slice("data:".length));
         } else if (!line.trim() && data.length) {
-          yield JSON.parse(data.join("\n"));
+          const frame = JSON.parse(data.join("\n"));
+          if (frame.type !== "reply.fragment") yield frame;
           data = [];
         }
       }

@@ -24,6 +24,7 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
 use format::{Format, Request, Step};
+use futures_util::{StreamExt, stream};
 pub use turn::{Tokens, Turn};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -184,5 +185,14 @@ fn answer(format: &dyn Format, request: &Request, turn: &Turn) -> Response {
     if turn.breaks_off {
         events.truncate(events.len() / 2);
     }
-    ([(header::CONTENT_TYPE, "text/event-stream; charset=utf-8")], events.concat()).into_response()
+    let (last, pause) = (events.pop().unwrap_or_default(), turn.pause.clone());
+    let rest = async move {
+        if let Some(gate) = pause {
+            gate.acquire().await.unwrap().forget();
+        }
+        last
+    };
+    let chunks = stream::iter([events.concat()]).chain(stream::once(rest)).map(Ok::<_, std::io::Error>);
+    ([(header::CONTENT_TYPE, "text/event-stream; charset=utf-8")], axum::body::Body::from_stream(chunks))
+        .into_response()
 }

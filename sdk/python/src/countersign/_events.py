@@ -36,6 +36,8 @@ class Follower:
                 self._data.append(line.removeprefix(b"data:"))
             elif not line.strip() and self._data:
                 record, self._data = json.loads(b"\n".join(self._data)), []
+                if record["type"] == "reply.fragment":
+                    continue
                 # The generator decodes a union only as part of a model.
                 (event,) = PageEvent.from_dict({"data": [record]}).data
                 self._seq = event.seq

@@ -48,6 +48,7 @@ pub struct Turn {
     pub(super) repeats_names: bool,
     pub(super) out_of_tokens: bool,
     pub(super) breaks_off: bool,
+    pub(super) pause: Option<Arc<Semaphore>>,
 }
 
 impl Turn {
@@ -110,6 +111,11 @@ impl Turn {
     /// Reports that the answer stopped at the output limit.
     pub fn out_of_tokens(self) -> Self {
         Self { out_of_tokens: true, ..self }
+    }
+
+    /// Holds the last event of a streamed answer back until a permit is added.
+    pub fn pausing(self, gate: Arc<Semaphore>) -> Self {
+        Self { pause: Some(gate), ..self }
     }
 
     /// Ends a streamed answer halfway.

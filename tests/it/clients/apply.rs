@@ -1,0 +1,173 @@
+use super::*;
+
+const EXAMPLE: &str = include_str!("../../../examples/refunds/countersign.yaml");
+const BINDING: &str = "/v1/deployments/support-prod/bindings/payments";
+
+/// An empty tenant beside the World's own, and the example pointed at the World's mocks.
+struct Project {
+    world: World,
+    api: Api,
+    file: String,
+    folder: tempfile::TempDir,
+}
+
+impl Project {
+    async fn new() -> Self {
+        let mut world = clawhub_world(|_| {}).await;
+        world.admin_key = world.database.create_key("fresh", "user:ana", "admin").await;
+        world.api = world.server.api(&world.admin_key);
+        let file = EXAMPLE
+            .replace("http://127.0.0.1:9000/v1", &world.model.base_url())
+            .replace("http://127.0.0.1:9000", &world.shop.url);
+        let file = file.replace("evidence.get_order.cents", "evidence.get_order.total_cents");
+        Self { api: world.api.clone(), world, file, folder: tempfile::tempdir().unwrap() }
+    }
+
+    fn edit(&mut self, old: &str, new: &str) {
+        assert_contains(&self.file, old);
+        self.file = self.file.replace(old, new);
+    }
+
+    async fn apply(&self, flags: &[&str]) -> Ran {
+        let path = self.folder.path().join("countersign.yaml");
+        std::fs::write(&path, &self.file).unwrap();
+        let mut command = self.world.command(&["apply", path.to_str().unwrap()]);
+        command.args(flags).env("SHOP_KEY", "sk-from-the-environment");
+        execute(command, "").await
+    }
+
+    async fn changed(&self, flags: &[&str]) -> Vec<String> {
+        let report = self.apply(&[flags, &["--json"]].concat()).await.json();
+        let changes = report["changes"].items().iter().filter(|each| each["change"] != "unchanged");
+        changes.map(|each| format!("{} {}", each["change"].text(), each["record"].text())).collect()
+    }
+
+    async fn is_empty(&self) -> bool {
+        self.api.list("/v1/credentials").await == json!([])
+            && self.api.list("/v1/skills?source=local").await == json!([])
+    }
+}
+
+#[tokio::test]
+async fn one_file_gives_a_working_agent_and_applying_it_again_changes_nothing() {
+    let mut project = Project::new().await;
+    let planned = project.changed(&["--dry-run"]).await;
+    assert_eq!(planned.len(), 6);
+    assert!(project.is_empty().await);
+    assert_eq!(project.changed(&[]).await, planned);
+
+    project.file = format!("\u{feff}{}\r\nteams:\r\n", project.file.replace('\n', "\r\n"));
+    assert_eq!(project.changed(&[]).await, [""; 0]);
+
+    project.world.model.script([get_order("7"), refund("7", 500), Turn::say("Refunded.")]);
+    assert_eq!(
+        project.world.cli(&["run", "support-prod", "Refund order 7"]).await.exits(0).out,
+        "Refunded.\n"
+    );
+    assert_eq!(project.world.shop.writes()[0].headers["authorization"], "Bearer sk-from-the-environment");
+}
+
+#[tokio::test]
+async fn a_changed_agent_is_shown_as_a_diff_and_moves_its_team_and_deployments() {
+    let mut project = Project::new().await;
+    project.edit("\ndeployments:\n", "\nteams:\n  desk: {lead: support, members: [{agent: support, role: Answers}]}\n\ndeployments:\n  front: {team: desk, bindings: {work: {actions: [wait]}}}\n");
+    project.apply(&[]).await.exits(0);
+    project.edit("briefly and kindly", "at length");
+    let shown = project.apply(&["--dry-run"]).await.exits(0).out;
+    assert_contains(&shown, "-agent_version: 1\n    +agent_version: 2");
+    assert_contains(&shown, "at length");
+    let expected = [
+        "update agents.support",
+        "update teams.desk",
+        "update deployments.front",
+        "update deployments.support-prod",
+    ];
+    assert_eq!(project.changed(&[]).await, expected);
+    assert_has(
+        &project.api.get("/v1/deployments/front").await.ok(),
+        json!({"team_version": 2, "agent_version": 2}),
+    );
+    assert_eq!(project.changed(&[]).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_new_skill_version_goes_through_review_and_a_drain() {
+    let mut project = Project::new().await;
+    project.apply(&[]).await.exits(0);
+    project.world.model.script([get_order("7"), refund("7", 4000), Turn::say("Refunded.")]);
+    let held = project.world.ask("Refund").await;
+    project.edit("/refunds\n", "/credits\n");
+
+    assert_contains(project.apply(&["--reviewed"]).await.exits(6).err, "--drain");
+    assert_contains(
+        project.apply(&["--drain"]).await.exits(6).err,
+        "Review: Changed: the request of `refund`",
+    );
+    assert_eq!(project.api.get("/v1/skills/payments").await.ok()["version"], 1);
+
+    let expected = ["update skills.payments", "upgrade deployments.support-prod.bindings.payments"];
+    assert_eq!(project.changed(&["--reviewed", "--drain"]).await, expected);
+    assert_eq!(project.changed(&[]).await, [""; 0]);
+    project.world.approve(&held).await;
+    assert_eq!(project.world.shop.writes()[0].path, "/orders/7/refunds");
+    until("it is upgraded", async || project.api.get(BINDING).await.ok()["skill"]["version"] == 2).await;
+}
+
+#[tokio::test]
+async fn a_mistake_anywhere_names_its_line_and_changes_nothing() {
+    let mut project = Project::new().await;
+    let whole = project.file.clone();
+    for (old, new, cause) in [
+        ("actions: [get_order, refund]", "actions: [get_order, refnud]", "`refnud`"),
+        ("{api_key: payments-key}", "{api_key: other}", "`other`"),
+        ("agent: support", "agent: suport", "`suport`"),
+        ("agents:", "Agents:", "unknown field `Agents`"),
+        ("action == 'refund'\n", "action ==\n", "when"),
+        ("effect: write", "effect: wright", "`wright`"),
+    ] {
+        project.file = whole.clone();
+        project.edit(old, new);
+        let said = project.apply(&[]).await.exits(2).err;
+        assert_contains(&said, cause);
+        assert_contains(&said, "countersign.yaml, line ");
+        assert!(project.is_empty().await, "{said}");
+    }
+    project.file = whole.replace("SHOP_KEY", "UNSET_KEY");
+    assert_contains(project.apply(&[]).await.exits(2).err, "set UNSET_KEY");
+}
+
+#[tokio::test]
+async fn a_disabled_binding_stays_so_and_an_unlisted_one_is_pruned_only_on_request() {
+    let project = Project::new().await;
+    project.apply(&[]).await.exits(0);
+    project.api.post(format!("{BINDING}/disable"), json!({})).await.ok();
+    project.world.bind_built_ins("support-prod").await;
+    assert_eq!(project.changed(&[]).await, [""; 0]);
+    assert_eq!(project.changed(&["--prune"]).await.len(), 2);
+    assert_eq!(project.api.list("/v1/deployments/support-prod/bindings").await.each("disabled"), [true; 3]);
+}
+
+#[tokio::test]
+async fn skills_come_from_folders_documents_clawhub_and_the_bundle() {
+    let mut project = Project::new().await;
+    let folder = project.folder.path().to_owned();
+    std::fs::create_dir(folder.join("tea")).unwrap();
+    std::fs::write(folder.join("tea/SKILL.md"), "---\nname: tea\ndescription: Brew.\n---\nSteep.").unwrap();
+    let paths = json!({"/stock": {"get": {"operationId": "count", "responses": {}}}});
+    let document = json!({"openapi": "3.1.0", "info": {"title": "Stock"}, "servers": [{"url": project.world.shop.url}], "paths": paths});
+    std::fs::write(folder.join("stock.json"), document.to_string()).unwrap();
+    project.edit("\nskills:\n", "\nskills:\n  tea: {path: tea}\n  stock: {openapi: {path: stock.json}}\n  tides: {clawhub: '@ana/tides'}\n  document: {bundled: true}\n");
+    project.file += "      tea:\n      tides:\n      stock: {actions: [count]}\n";
+
+    assert_eq!(project.changed(&["--dry-run"]).await, project.changed(&[]).await);
+    assert_eq!(project.changed(&[]).await, [""; 0]);
+    let bound = project.api.list("/v1/deployments/support-prod/bindings").await.each("skill");
+    assert_eq!(json!(bound).each("source"), ["local", "openapi:stock", "local", "clawhub:@ana/tides"]);
+}
+
+#[tokio::test]
+async fn the_hosted_model_example_is_valid() {
+    let mut project = Project::new().await;
+    project.file = include_str!("../../../examples/assistant.yaml").replace("ANTHROPIC_API_KEY", "SHOP_KEY");
+    assert_eq!(project.changed(&[]).await.len(), 6);
+}

@@ -1,0 +1,121 @@
+//! Drives the terminal client in a tmux of its own.
+
+use super::*;
+use crate::support::work::request_login;
+
+struct Terminal(tempfile::TempDir);
+
+impl Terminal {
+    fn open(world: &World, key: &str, command: &str) -> Option<Self> {
+        if std::process::Command::new("tmux").arg("-V").output().is_err() {
+            assert!(std::env::var_os("CI").is_none(), "CI must install tmux");
+            eprintln!("skipped: it needs tmux");
+            return None;
+        }
+        let terminal = Self(tempfile::tempdir_in("/tmp").unwrap());
+        let (url, key) =
+            (format!("COUNTERSIGN_URL={}", world.server.url), format!("COUNTERSIGN_API_KEY={key}"));
+        terminal.tmux(&[
+            "new-session",
+            "-d",
+            "-x",
+            "200",
+            "-y",
+            "45",
+            "env",
+            &url,
+            &key,
+            env!("CARGO_BIN_EXE_countersign"),
+            command,
+        ]);
+        Some(terminal)
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> String {
+        let mut tmux = std::process::Command::new("tmux");
+        tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.0.path().join("socket")).args(arguments);
+        String::from_utf8(tmux.output().unwrap().stdout).unwrap()
+    }
+
+    fn screen(&self) -> String {
+        self.tmux(&["capture-pane", "-p", "-J"])
+    }
+
+    /// Presses the keys, and waits until the screen has the text.
+    async fn after(&self, keys: &[&str], text: &str) -> String {
+        self.tmux(&[&["send-keys"], keys].concat());
+        eventually(text, async || Some(self.screen()).filter(|screen| screen.contains(text))).await
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.screen());
+        }
+        self.tmux(&["kill-server"]);
+    }
+}
+
+#[tokio::test]
+async fn approvals_arrive_live_and_are_edited_and_rejected() {
+    let world = World::start().await;
+    let Some(terminal) = Terminal::open(&world, &world.admin_key, "tui") else { return };
+    terminal.after(&[], "Nothing is waiting").await;
+    world.model.script([refund("7\u{1b}[2J\u{202e}", 500), refund("8", 900), Turn::say("One of two.")]);
+    let run = world.ask("Refund both").await;
+    assert_contains(terminal.after(&[], "user: Refund both").await, r#""order_id": "7\u001b[2J\u202e""#);
+
+    terminal.tmux(&["set-buffer", "a\n", ";", "paste-buffer", "-p"]);
+    terminal.after(&["e", "C-u", "{nonsense", "Enter"], "Not sent").await;
+    terminal.after(&["C-u", r#"{"order_id": "7", "cents": 100}"#, "Enter"], "/orders/8/refunds").await;
+    terminal.after(&["r", "Too much", "Enter"], "is rejected").await;
+    world.ended(&run).await;
+    assert_eq!(world.shop.writes().iter().map(|write| &write.text).collect::<Vec<_>>(), [r#"{"cents":100}"#]);
+    assert_contains(&world.model.last_request().results[1], "Too much");
+}
+
+#[tokio::test]
+async fn the_marketplace_installs_work_shows_a_timeline_and_chat_links_to_cards() {
+    let world = clawhub_world(|_| {}).await;
+    world.bind_built_ins("support-prod").await;
+    let Some(terminal) = Terminal::open(&world, &world.admin_key, "tui") else { return };
+    terminal.after(&[], "Marketplace").await;
+    terminal.after(&["Tab", "/", "tides", "Enter"], "@ana/tides").await;
+    terminal.after(&["i"], "Install @ana/tides?").await;
+    terminal.after(&["Enter"], "@ana/tides  installed").await;
+
+    world.model.script([Turn::say("Hi\u{1b}]0;owned\u{7}"), request_login(&world.shop.url)]);
+    terminal.after(&["Tab", "Tab"], "support-prod").await;
+    terminal.after(&["Enter"], "Talking with support-prod").await;
+    terminal.after(&["quiet", "Enter"], "Hi\\u{1b}]0;owned\\u{7}").await;
+    terminal
+        .after(&["Sign in", "Enter"], &format!("never here: {}/console/chat/sess_", world.server.url))
+        .await;
+    terminal.after(&["BTab"], "run.waiting").await;
+    terminal.after(&["x", "Enter"], "run.canceled").await;
+}
+
+#[tokio::test]
+async fn nothing_is_offered_that_the_key_or_the_server_would_refuse() {
+    let world = World::with(|setup| {
+        setup.flags = ["--allow-private-network", "--disable", "clawhub"].map(Into::into).into()
+    })
+    .await;
+    world.held_refund().await;
+    let viewer = world.database.create_key("acme", "user:bo", "viewer,approver").await;
+    let Some(terminal) = Terminal::open(&world, &viewer, "tui") else { return };
+    let screen = terminal.after(&[], "Approvals (1)").await;
+    assert!(["a approve", "Marketplace", "Chat"].iter().all(|hidden| !screen.contains(hidden)), "{screen}");
+}
+
+#[tokio::test]
+async fn chat_on_a_terminal_asks_before_it_approves() {
+    let world = World::start().await;
+    world.model.script([refund("7", 500), Turn::say("Refunded.")]);
+    let Some(terminal) = Terminal::open(&world, &world.admin_key, "chat") else { return };
+    terminal.after(&[], "you>").await;
+    terminal.after(&["Refund order 7", "Enter"], "Approve (y)").await;
+    assert!(world.shop.writes().is_empty());
+    terminal.after(&["y", "Enter"], "Refunded.").await;
+}
