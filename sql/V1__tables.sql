@@ -289,8 +289,11 @@ CREATE FUNCTION refuse_ledger_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     RAISE check_violation USING MESSAGE = 'the task ledger is immutable';
 END $$;
-CREATE TRIGGER ledger_is_immutable BEFORE UPDATE OR DELETE ON tasks
-    FOR EACH ROW EXECUTE FUNCTION refuse_ledger_change();
+CREATE TRIGGER ledger_is_immutable BEFORE UPDATE ON tasks FOR EACH ROW EXECUTE FUNCTION refuse_ledger_change();
+-- A row goes only when its Session or tenant is erased, by a transaction that says so.
+CREATE TRIGGER ledger_is_kept BEFORE DELETE ON tasks FOR EACH ROW
+WHEN (current_setting('countersign.erasing', true) IS DISTINCT FROM 'on')
+EXECUTE FUNCTION refuse_ledger_change();
 
 CREATE TABLE schedules (
     tenant_id     text COLLATE "C" NOT NULL,

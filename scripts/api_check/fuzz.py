@@ -1,4 +1,4 @@
-"""Seeds a database, then runs schemathesis on a server that can reach nothing."""
+"""Seeds a database, then runs schemathesis on a server that can reach nothing but loopback."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from typing import Any
 
 import shop
 from fixture import Api, Json, installation, running_shop, set_up_refunds
+from registry import Registry
 
 HERE = Path(__file__).resolve().parent
 DRAFT = {
@@ -101,6 +102,8 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
     api.send("PUT", "/model-routing-profiles/spare", {"models": [author]})
 
     seed_work(api, shop_url)
+    for slug in ("tides", "spare"):
+        api.send("POST", f"/clawhub/catalog/{slug}/install", {})
 
     def ids(path: str) -> list[str]:
         return [record["id"] for record in api.send("GET", path)["data"]]
@@ -118,6 +121,8 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
         "keys": ids("/keys?principal=user:spare") + ids("/keys?principal=user:team"),
         "own-key": ids("/keys?principal=user:check"),
         "skills": ["payments"],
+        "catalog": ["tides"],
+        "installed": ["tides"],
         "skill-sources": ["team"],
         # By id, since generated requests rename them.
         "agents": ids("/agents"),
@@ -144,7 +149,13 @@ def check_streams(api: Api, sessions: list[str]) -> None:
 
 
 def main() -> int:
-    with installation() as installed, tempfile.TemporaryDirectory() as scratch:
+    with (
+        installation() as installed,
+        tempfile.TemporaryDirectory() as scratch,
+        running_shop(Registry) as registry_url,
+    ):
+        installed.environment["CLAWHUB_REGISTRY"] = registry_url
+        installed.environment["COUNTERSIGN_CLAWHUB_MUTATIONS"] = "true"
         key = installed.create_admin_key()
         # Only these fixed requests ever meet a worker.
         with (

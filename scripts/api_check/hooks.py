@@ -22,17 +22,29 @@ REFERENCES = {
     "skill_source": "skill-sources",
     "team": "teams",
 }
+FETCHING = re.compile("/skill-sources|/skills/import|/monitors")
+DOCUMENT = {
+    "openapi": "3.1.0",
+    "paths": {"/a/{b}": {"head": {}}, "/c": {"get": {}}},
+}
 chance = random.Random(1)
 
 
-def pin_repository(case: Any) -> None:
-    """The API itself contacts a source's repository. An address needs no name lookup."""
+def pinned(record: Any) -> Any:
+    """An address needs no name lookup, and the server's guard refuses this one."""
+    if isinstance(record, dict):
+        return record | ({"url": f"{API.url}/pinned"} if "url" in record else {})
+    # The server might read a URL out of these too.
+    return [] if isinstance(record, list | str | bytes) else record
+
+
+def pin_addresses(case: Any) -> None:
+    """The API itself contacts repositories, feeds, MCP servers and OpenAPI documents."""
+    if isinstance(case.body, dict) or FETCHING.search(case.path):
+        case.body = pinned(case.body)
     if isinstance(case.body, dict):
-        if "url" in case.body:
-            case.body["url"] = f"{API.url}/repository.git"
-    elif "/skill-sources" in case.path and isinstance(case.body, list | str | bytes):
-        # The server might read a URL out of these too.
-        case.body = []
+        for field in {"mcp", "openapi"} & case.body.keys():
+            case.body[field] = pinned(case.body[field])
 
 
 def spare_needed_records(case: Any) -> None:
@@ -63,6 +75,9 @@ def aim_at_real_records(case: Any) -> None:
         case.body[field] = chance.choice(RECORDS[REFERENCES[field]])
     if "source_session_ids" in case.body:
         case.body["source_session_ids"] = RECORDS["sessions"][:1]
+    if case.path.endswith("/import"):
+        case.body.pop("mcp", None)
+        case.body["openapi"] = {"document": DOCUMENT, "base_url": API.url}
     case.body.pop("digest", None)
     case.body.pop("expected_version", None)
     if case.method == case.operation.method.upper() == "PUT":
@@ -77,7 +92,7 @@ def aim_at_real_records(case: Any) -> None:
 def before_call(context: Any, case: Any, kwargs: dict[str, Any]) -> None:
     if chance.random() < 0.6:
         aim_at_real_records(case)
-    pin_repository(case)
+    pin_addresses(case)
     spare_needed_records(case)
     if "wait" in case.query:
         case.query["wait"] = 0

@@ -98,6 +98,25 @@ async fn after_the_run_has_ended_a_new_reply_starts() {
 }
 
 #[tokio::test]
+async fn a_new_reply_needs_budget_and_records_the_key_that_acted() {
+    let world = world().await;
+    let backend = json!({"principal": "service:web", "roles": ["member"], "acts_for": ["customer:*"]});
+    let customer = world.key_from(backend).await.with("countersign-on-behalf-of", "customer:42");
+    world.model.script([request_login(&world.shop.url)]);
+    let run = ask(&customer).await;
+    customer.post(format!("/v1/runs/{}/cancel", run.id()), json!({})).await.ok();
+
+    let budget = world.api.put("/v1/budget", json!({"monthly_tokens": 1})).await.ok();
+    resolve(&customer, &run, json!({"dismiss": true})).await.fails(429, "budget.exceeded");
+    let raised = json!({"monthly_tokens": 100_000, "expected_version": budget["version"]});
+    world.api.put("/v1/budget", raised).await.ok();
+
+    let answer = resolve(&customer, &run, json!({"dismiss": true})).await.is(200);
+    assert_contains(run["via"].text(), "key_");
+    assert_has(&answer["run"], json!({"requester": "customer:42", "via": run["via"], "status": "completed"}));
+}
+
+#[tokio::test]
 async fn a_login_never_hides_the_tenants_credential_from_an_admin() {
     let world = world().await;
     let login = json!({"kind": "website_login", "origins": [world.shop.url], "secret": {"username": "ana", "password": PASSWORD}});

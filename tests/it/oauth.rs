@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use futures_util::future::join_all;
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::{Child, Command};
+use tokio::process::Child;
 
 use crate::support::work::*;
 use crate::support::*;
@@ -21,11 +21,9 @@ struct Scene {
 impl Scene {
     /// None if oauthlib is not installed.
     async fn start() -> Option<Self> {
-        let Some((process, url)) = oauth_server().await else {
-            assert!(std::env::var_os("CI").is_none(), "CI must have oauthlib");
-            eprintln!("skipped: oauthlib is not installed (pip install oauthlib)");
-            return None;
-        };
+        let mut python = peer::python("../it/support/oauth_server.py", "oauthlib").await?;
+        let mut process = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap()).lines().next_line().await.unwrap().unwrap();
         let mut world = World::working(|setup| setup.policy = allow_all()).await;
         let client = json!({
             "authorization_url": format!("{url}/authorize"), "token_url": format!("{url}/token"),
@@ -71,27 +69,6 @@ impl Scene {
     async fn read(&self) -> Value {
         self.world.calls(&self.world.ask("Read").await).await[0].take()
     }
-}
-
-async fn oauth_server() -> Option<(Child, String)> {
-    let path = std::env::var_os("PATH")?;
-    for python in std::env::split_paths(&path).map(|folder| folder.join("python3")) {
-        if Command::new(&python)
-            .args(["-c", "import oauthlib"])
-            .output()
-            .await
-            .is_ok_and(|ran| ran.status.success())
-        {
-            let mut command = Command::new(python);
-            command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/support/oauth_server.py"));
-            let mut process =
-                command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
-            let url =
-                BufReader::new(process.stdout.take().unwrap()).lines().next_line().await.unwrap().unwrap();
-            return Some((process, url));
-        }
-    }
-    None
 }
 
 async fn visit(url: &str) -> Reply {
@@ -222,4 +199,27 @@ async fn only_a_fresh_and_valid_grant_completes_setup_which_extends_nothing() {
     let grant = scene.grant().await;
     assert_eq!(complete().await.is(200)["status"], "completed");
     assert_eq!(scene.grant().await, grant);
+}
+
+#[tokio::test]
+async fn a_callback_that_brings_no_grant_says_why_and_changes_nothing() {
+    let Some(scene) = Scene::start().await else { return };
+    let back = scene.consent().await;
+    let (callback, query) = back.split_once('?').unwrap();
+    let field = |name: &str| query.split('&').find(|pair| pair.starts_with(name)).unwrap();
+    for (query, status, kind, cause) in [
+        (format!("{}&error=access_denied", field("state=")), 400, "validation.malformed", "access_denied"),
+        (field("code=").into(), 400, "validation.malformed", "state"),
+        (format!("{}&state=other", field("code=")), 400, "validation.malformed", "not one of ours"),
+        (
+            format!("{}&code=other", field("state=")),
+            409,
+            "validation.state_conflict",
+            "Nothing was authorized",
+        ),
+    ] {
+        assert_contains(visit(&format!("{callback}?{query}")).await.fails(status, kind), cause);
+        assert_eq!(scene.grant().await, Value::Null);
+    }
+    visit(&format!("{back}&iss=elsewhere&scope=orders")).await.is(200);
 }

@@ -121,6 +121,17 @@ async fn a_record_with_no_phase_means_configuration() {
 }
 
 #[tokio::test]
+async fn a_spent_budget_refuses_the_reply_but_not_the_setup() {
+    let world = world().await;
+    let (card, _) = open_card(&world, "payments").await;
+    world.save_payments_again().await;
+    world.api.put("/v1/budget", json!({"monthly_tokens": 1})).await.ok();
+    let carrying_on = json!({"phase": "configuration", "binding_version": 1, "continue": true});
+    complete(&world, &card, carrying_on).await.fails(429, "budget.exceeded");
+    assert_eq!(complete(&world, &card, echo(&card)).await.is(200)["status"], "completed");
+}
+
+#[tokio::test]
 async fn a_card_opens_once_and_its_dismissal_reaches_the_model() {
     let world = world().await;
     let (card, run) = open_card(&world, "shipping").await;

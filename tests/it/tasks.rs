@@ -82,13 +82,19 @@ async fn the_ledger_is_immutable_and_private_and_a_task_starts_no_task() {
     assert_eq!(world.calls(&work).await[0]["error"]["code"], "not_possible");
     assert_eq!(world.api.list("/v1/tasks").await, json!([task]));
 
-    for change in ["UPDATE tasks SET record = '{}'", "DELETE FROM tasks"] {
+    let erasing =
+        |statement: &str| format!("BEGIN; SET LOCAL countersign.erasing = 'on'; {statement}; COMMIT");
+    let update = "UPDATE tasks SET record = '{}'";
+    for change in [update, &erasing(update), "DELETE FROM tasks"] {
         let refusal = world.database.connect().await.batch_execute(change).await.unwrap_err();
         assert_contains(refusal.as_db_error().unwrap().message(), "immutable");
     }
     let other = world.key("user:bo", "member").await;
     assert_eq!(other.list("/v1/tasks").await, json!([]));
     other.get(format!("/v1/tasks/{}", task.id())).await.is(404);
+
+    world.database.connect().await.batch_execute(&erasing("DELETE FROM tasks")).await.unwrap();
+    assert_eq!(world.api.list("/v1/tasks").await, json!([]));
 }
 
 #[tokio::test]

@@ -1,7 +1,7 @@
 //! OpenAPI documents that real frameworks generate, imported and then called through.
 
-use super::peer::Peer;
 use super::*;
+use crate::support::peer::Peer;
 
 async fn import_from(world: &World, server: &Peer, version: &str) -> Value {
     assert_contains(Api::new(&server.url, "none").get("/openapi.json").await.ok()["openapi"].text(), version);
@@ -13,7 +13,9 @@ async fn import_from(world: &World, server: &Peer, version: &str) -> Value {
 
 #[tokio::test]
 async fn a_fastapi_service_understands_every_imported_action() {
-    let Some(python) = peer::python("fastapi_app.py").await else { return };
+    let Some(python) = peer::python("fastapi_app.py", "fastapi, uvicorn, python_multipart").await else {
+        return;
+    };
     let (server, world) = tokio::join!(Peer::start(python), trusting_world());
     let skill = import_from(&world, &server, "3.1").await;
     assert_eq!(skill["skipped"].each("name"), ["attach", "me"]);

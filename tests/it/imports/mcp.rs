@@ -1,8 +1,8 @@
 //! Importing an MCP server's tools, and calling them.
 
 use super::mcp_server::{McpServer, Next, TOKEN};
-use super::peer::Peer;
 use super::*;
+use crate::support::peer::Peer;
 
 fn tool(name: &str) -> Value {
     json!({

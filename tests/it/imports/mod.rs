@@ -8,7 +8,6 @@ mod frameworks;
 mod mcp;
 mod mcp_server;
 mod openapi;
-mod peer;
 
 use crate::support::registry::Registry;
 use crate::support::*;

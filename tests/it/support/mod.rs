@@ -3,6 +3,7 @@
 mod api;
 pub mod git;
 pub mod model;
+pub mod peer;
 mod postgres;
 pub mod proposals;
 pub mod registry;

@@ -1,6 +1,6 @@
 //! Other people's programs, from `tests/peers`. `.ci/run` installs them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -11,12 +11,12 @@ use crate::support::PATIENCE;
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers");
 
 /// With none of the developer's settings.
-fn command(program: &str, is_installed: bool, remedy: &str) -> Option<Command> {
-    if !is_installed {
+fn command(program: Option<PathBuf>, remedy: &str) -> Option<Command> {
+    let Some(program) = program else {
         assert!(std::env::var_os("CI").is_none(), "CI must run `{remedy}`");
         eprintln!("skipped: it needs `{remedy}`");
         return None;
-    }
+    };
     let mut command = Command::new(program);
     command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     command.current_dir(FOLDER).stdin(Stdio::null()).kill_on_drop(true);
@@ -24,17 +24,23 @@ fn command(program: &str, is_installed: bool, remedy: &str) -> Option<Command> {
 }
 
 pub fn node(script: &str) -> Option<Command> {
-    let mut node =
-        command("node", Path::new(FOLDER).join("node_modules").exists(), "npm ci --prefix tests/peers")?;
+    let is_installed = Path::new(FOLDER).join("node_modules").exists();
+    let mut node = command(is_installed.then(|| "node".into()), "npm ci --prefix tests/peers")?;
     node.arg(script);
     Some(node)
 }
 
-pub async fn python(script: &str) -> Option<Command> {
-    let probe =
-        Command::new("python3").args(["-c", "import fastapi, uvicorn, python_multipart"]).output().await;
-    let is_installed = probe.is_ok_and(|probe| probe.status.success());
-    let mut python = command("python3", is_installed, "pip install -r tests/peers/requirements.txt")?;
+/// The first Python on `PATH` that has the modules.
+pub async fn python(script: &str, modules: &str) -> Option<Command> {
+    let mut found = None;
+    for python in std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join("python3")) {
+        let probe = Command::new(&python).args(["-c", &format!("import {modules}")]).output().await;
+        if probe.is_ok_and(|probe| probe.status.success()) {
+            found = Some(python);
+            break;
+        }
+    }
+    let mut python = command(found, "pip install -r tests/peers/requirements.txt")?;
     python.args(["-u", "-B", script]);
     Some(python)
 }
