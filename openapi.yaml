@@ -18,6 +18,8 @@ tags:
 - name: action-calls
 - name: sessions
 - name: skills
+- name: skill-imports
+- name: clawhub
 - name: skill-sources
 - name: skill-proposals
 - name: agents
@@ -31,6 +33,10 @@ tags:
 - name: setup-requests
 - name: tasks
 - name: model-routing-profiles
+- name: artifacts
+- name: source-policy
+- name: projects
+- name: outreach
 - name: budget
 - name: keys
 - name: support
@@ -1419,6 +1425,882 @@ paths:
       x-capability: skills
       x-roles:
       - viewer
+  /v1/skills/import:
+    post:
+      summary: Import a Skill
+      description: |-
+        Reads an MCP server's tools or an OpenAPI document's operations into an ordinary catalog entry,
+        which grants nothing. Importing again gives the next version, if anything has changed.
+
+        Roles: `admin`.
+      operationId: import_skill
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewSkillImport"
+        required: true
+      responses:
+        "200":
+          description: The catalog already had this content.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ImportedSkill"
+        "201":
+          description: A new version.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ImportedSkill"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/SourceUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - skill-imports
+      x-capability: skill-imports
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+  /v1/clawhub/catalog:
+    get:
+      summary: Search ClawHub
+      description: |-
+        Popularity is not shown, since it is no reason for trust.
+
+        Roles: `admin`, `viewer`.
+      operationId: search_clawhub
+      parameters:
+      - name: q
+        in: query
+        description: >-
+          Words to search for, which gives one page. Left out, the whole catalog is
+          listed.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Skills in the registry.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_ClawHubListing"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotOnClawhub"
+        "409":
+          $ref: "#/components/responses/AmbiguousReference"
+        "422":
+          $ref: "#/components/responses/VerificationFailed"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/ClawhubCanceledOrClawhubUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles:
+      - viewer
+  "/v1/clawhub/catalog/{reference}":
+    get:
+      summary: Read a ClawHub Skill
+      description: |-
+        With the programs that it needs, which Countersign cannot run.
+
+        Roles: `admin`, `viewer`.
+      operationId: get_clawhub_skill
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Its metadata.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClawHubSkill"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/AmbiguousReference"
+        "422":
+          $ref: "#/components/responses/VerificationFailed"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/ClawhubCanceledOrClawhubUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles:
+      - viewer
+  "/v1/clawhub/catalog/{reference}/versions":
+    get:
+      summary: List a ClawHub Skill's versions
+      operationId: list_clawhub_versions
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Versions, in the registry's order.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_ClawHubVersion"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/AmbiguousReference"
+        "422":
+          $ref: "#/components/responses/VerificationFailed"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/ClawhubCanceledOrClawhubUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List a ClawHub Skill's versions.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles:
+      - viewer
+  "/v1/clawhub/catalog/{reference}/file":
+    get:
+      summary: Read one file of a ClawHub Skill
+      operationId: get_clawhub_file
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - name: path
+        in: query
+        description: Such as `SKILL.md`.
+        required: true
+        schema:
+          type: string
+      - name: version
+        in: query
+        description: The default is the latest.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The file's bytes.
+          content:
+            text/plain:
+              schema:
+                type: string
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/AmbiguousReference"
+        "422":
+          $ref: "#/components/responses/VerificationFailed"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/ClawhubCanceledOrClawhubUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read one file of a ClawHub Skill.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles:
+      - viewer
+  "/v1/clawhub/catalog/{reference}/verify":
+    get:
+      summary: Read the registry's verdict on a Skill
+      description: |-
+        A failing verdict is still 200, with `ok`: false.
+
+        Roles: `admin`, `viewer`.
+      operationId: get_clawhub_verdict
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - name: version
+        in: query
+        description: The publisher's version. The default is the latest.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The verdict.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClawHubVerdict"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/AmbiguousReference"
+        "422":
+          $ref: "#/components/responses/VerificationFailed"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/ClawhubCanceledOrClawhubUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles:
+      - viewer
+    post:
+      summary: Verify a ClawHub Skill
+      description: |-
+        The same as reading its verdict. Nothing is installed.
+
+        Roles: `admin`, `viewer`.
+      operationId: verify_clawhub_skill
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/ClawHubVersionChoice"
+              - type: "null"
+      responses:
+        "200":
+          description: The verdict.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClawHubVerdict"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrAmbiguousReference"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/VerificationFailed"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/ClawhubCanceledOrClawhubUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles:
+      - viewer
+  /v1/clawhub/installed:
+    get:
+      summary: List installed Skills
+      operationId: list_clawhub_installs
+      parameters:
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Installs, by reference.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_ClawHubInstall"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List installed Skills.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles:
+      - viewer
+  "/v1/clawhub/installed/{reference}":
+    get:
+      summary: Read an installed Skill
+      operationId: get_clawhub_install
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The install.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClawHubInstall"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/StateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read an installed Skill.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles:
+      - viewer
+    delete:
+      summary: Uninstall a Skill
+      description: |-
+        Refused while an enabled binding has any version of it.
+
+        Roles: `admin`.
+      operationId: uninstall_clawhub_skill
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - name: expected_version
+        in: query
+        description: Refuses the request unless the record is at this version.
+        required: false
+        schema:
+          type: integer
+          format: int32
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "204":
+          description: Uninstalled.
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles: []
+  "/v1/clawhub/installed/{reference}/verify":
+    post:
+      summary: Verify an installed Skill
+      description: |-
+        Hashes its stored files again. The registry is not asked.
+
+        Roles: `admin`, `viewer`.
+      operationId: verify_clawhub_install
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: It is intact.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClawHubIntegrity"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles:
+      - viewer
+  "/v1/clawhub/catalog/{reference}/install":
+    post:
+      summary: Install a ClawHub Skill
+      description: |-
+        Checks the registry's verdict and each file's hash. It runs nothing and binds nothing.
+
+        Roles: `admin`.
+      operationId: install_clawhub_skill
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/NewClawHubInstall"
+              - type: "null"
+      responses:
+        "200":
+          description: It was already installed.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClawHubInstall"
+        "201":
+          description: Installed.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClawHubInstall"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/VerificationFailed"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/ClawhubCanceledOrClawhubUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles: []
+  "/v1/clawhub/installed/{reference}/update":
+    post:
+      summary: Update an installed Skill
+      description: |-
+        Adds a version to the catalog. It never moves a binding.
+
+        Roles: `admin`.
+      operationId: update_clawhub_install
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/NewClawHubInstall"
+              - type: "null"
+      responses:
+        "200":
+          description: The install.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClawHubInstall"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/VerificationFailed"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/ClawhubCanceledOrClawhubUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles: []
+  /v1/clawhub/installed/update-all:
+    post:
+      summary: Update all installed Skills
+      description: |-
+        Pinned ones are skipped, and one failure stops no other.
+
+        Roles: `admin`.
+      operationId: update_clawhub_installs
+      responses:
+        "200":
+          description: What came of each, on one page.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_ClawHubUpdate"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "502":
+          $ref: "#/components/responses/ClawhubCanceled"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+  "/v1/clawhub/installed/{reference}/pin":
+    post:
+      summary: Pin an installed Skill
+      description: |-
+        It can then be neither updated nor uninstalled.
+
+        Roles: `admin`.
+      operationId: pin_clawhub_install
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The install.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClawHubInstall"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles: []
+  "/v1/clawhub/installed/{reference}/unpin":
+    post:
+      summary: Unpin an installed Skill
+      operationId: unpin_clawhub_install
+      parameters:
+      - name: reference
+        in: path
+        description: "`@owner/slug`, `owner/slug` or `slug`, percent-encoded."
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The install.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ClawHubInstall"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFoundOrNotOnClawhub"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Unpin an installed Skill.
+
+        Roles: `admin`.
+      tags:
+      - clawhub
+      x-capability: clawhub
+      x-roles: []
   /v1/skill-sources:
     post:
       summary: Add a Skill source
@@ -5060,6 +5942,1119 @@ paths:
       - model-routing-profiles
       x-capability: model-routing-profiles
       x-roles: []
+  /v1/artifacts:
+    get:
+      summary: List artifacts
+      operationId: list_artifacts
+      parameters:
+      - name: session
+        in: query
+        description: The conversation, which also has its children's and tasks' artifacts.
+        required: false
+        schema:
+          type: string
+      - name: run
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Artifacts, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Artifact"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List artifacts.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - artifacts
+      x-capability: artifacts
+      x-roles:
+      - approver
+      - member
+      - viewer
+  "/v1/artifacts/{id}":
+    get:
+      summary: Download an artifact
+      operationId: download_artifact
+      parameters:
+      - name: id
+        in: path
+        description: The artifact's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The file.
+          content:
+            image/png:
+              schema:
+                $ref: "#/components/schemas/ArtifactContent"
+            application/pdf:
+              schema:
+                $ref: "#/components/schemas/ArtifactContent"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Download an artifact.
+
+        Roles: `admin`, `approver`, `member`, `viewer`.
+      tags:
+      - artifacts
+      x-capability: artifacts
+      x-roles:
+      - approver
+      - member
+      - viewer
+  /v1/source-policy:
+    get:
+      summary: Read the source policy
+      operationId: get_source_policy
+      responses:
+        "200":
+          description: The policy. Until one is saved, it allows nothing.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SourcePolicy"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read the source policy.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - source-policy
+      x-capability: source-policy
+      x-roles:
+      - viewer
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+    put:
+      summary: Save the source policy
+      description: |-
+        It replaces the last, and applies at once to sources, monitors, the browser and outreach.
+
+        Roles: `admin`.
+      operationId: save_source_policy
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveSourcePolicy"
+        required: true
+      responses:
+        "200":
+          description: The policy.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SourcePolicy"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - source-policy
+      x-capability: source-policy
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+  /v1/projects:
+    post:
+      summary: Create a project
+      operationId: create_project
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewProject"
+        required: true
+      responses:
+        "201":
+          description: The project.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Project"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Create a project.
+
+        Roles: `admin`.
+      tags:
+      - projects
+      x-capability: projects
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+    get:
+      summary: List projects
+      operationId: list_projects
+      parameters:
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Projects, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Project"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List projects.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - projects
+      x-capability: projects
+      x-roles:
+      - viewer
+  "/v1/projects/{id}":
+    get:
+      summary: Read a project
+      operationId: get_project
+      parameters:
+      - name: id
+        in: path
+        description: The project's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The project.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Project"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a project.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - projects
+      x-capability: projects
+      x-roles:
+      - viewer
+    put:
+      summary: Change a project
+      operationId: update_project
+      parameters:
+      - name: id
+        in: path
+        description: The project's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveProject"
+        required: true
+      responses:
+        "200":
+          description: The project.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Project"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Change a project.
+
+        Roles: `admin`.
+      tags:
+      - projects
+      x-capability: projects
+      x-roles: []
+  "/v1/projects/{id}/monitors":
+    post:
+      summary: Add a source monitor
+      description: |-
+        A worker reads the feed at once, and then at each interval.
+
+        Roles: `admin`.
+      operationId: create_source_monitor
+      parameters:
+      - name: id
+        in: path
+        description: The project's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewSourceMonitor"
+        required: true
+      responses:
+        "201":
+          description: The monitor.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SourceMonitor"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbiddenOrPolicyRefused"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - projects
+      x-capability: projects
+      x-roles: []
+    get:
+      summary: List a project's source monitors
+      operationId: list_source_monitors
+      parameters:
+      - name: id
+        in: path
+        description: The project's id or name.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Monitors, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_SourceMonitor"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List a project's source monitors.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - projects
+      x-capability: projects
+      x-roles:
+      - viewer
+  "/v1/projects/{id}/observations":
+    get:
+      summary: List a project's observations
+      operationId: list_observations
+      parameters:
+      - name: id
+        in: path
+        description: The project's id or name.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Each entry once, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_SourceObservation"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List a project's observations.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - projects
+      x-capability: projects
+      x-roles:
+      - viewer
+  "/v1/source-monitors/{id}":
+    get:
+      summary: Read a source monitor
+      operationId: get_source_monitor
+      parameters:
+      - name: id
+        in: path
+        description: The monitor's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The monitor.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SourceMonitor"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a source monitor.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - projects
+      x-capability: projects
+      x-roles:
+      - viewer
+    delete:
+      summary: Delete a source monitor
+      description: |-
+        Its observations stay.
+
+        Roles: `admin`.
+      operationId: delete_source_monitor
+      parameters:
+      - name: id
+        in: path
+        description: The monitor's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "204":
+          description: Deleted.
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - projects
+      x-capability: projects
+      x-roles: []
+  "/v1/source-monitors/{id}/check":
+    post:
+      summary: Read a monitor's feed now
+      operationId: check_source_monitor
+      parameters:
+      - name: id
+        in: path
+        description: The monitor's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: The monitor, with any `error`.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SourceMonitor"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a monitor's feed now.
+
+        Roles: `admin`.
+      tags:
+      - projects
+      x-capability: projects
+      x-roles: []
+  /v1/outreach-threads:
+    post:
+      summary: Open an outreach thread
+      operationId: create_outreach_thread
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewOutreachThread"
+        required: true
+      responses:
+        "201":
+          description: The thread.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/OutreachThread"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Open an outreach thread.
+
+        Roles: `admin`.
+      tags:
+      - outreach
+      x-capability: outreach
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+    get:
+      summary: List outreach threads
+      operationId: list_outreach_threads
+      parameters:
+      - name: project
+        in: query
+        description: A project's id or name.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Threads, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_OutreachThread"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List outreach threads.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - outreach
+      x-capability: outreach
+      x-roles:
+      - viewer
+  "/v1/outreach-threads/{id}":
+    get:
+      summary: Read an outreach thread
+      operationId: get_outreach_thread
+      parameters:
+      - name: id
+        in: path
+        description: The thread's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The thread.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/OutreachThread"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read an outreach thread.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - outreach
+      x-capability: outreach
+      x-roles:
+      - viewer
+  "/v1/outreach-threads/{id}/messages":
+    post:
+      summary: Add a message to a thread
+      description: |-
+        A draft, or a reply that was received. Nothing is sent.
+
+        Roles: `admin`.
+      operationId: add_outreach_message
+      parameters:
+      - name: id
+        in: path
+        description: The thread's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewOutreachMessage"
+        required: true
+      responses:
+        "201":
+          description: The message.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/OutreachMessage"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - outreach
+      x-capability: outreach
+      x-roles: []
+    get:
+      summary: List a thread's messages
+      operationId: list_outreach_messages
+      parameters:
+      - name: id
+        in: path
+        description: The thread's id.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Messages, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_OutreachMessage"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List a thread's messages.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - outreach
+      x-capability: outreach
+      x-roles:
+      - viewer
+  "/v1/outreach-threads/{id}/messages/{message}":
+    get:
+      summary: Read an outreach message
+      operationId: get_outreach_message
+      parameters:
+      - name: id
+        in: path
+        description: The thread's id.
+        required: true
+        schema:
+          type: string
+      - name: message
+        in: path
+        description: The message's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The message, with any receipt.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/OutreachMessage"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read an outreach message.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - outreach
+      x-capability: outreach
+      x-roles:
+      - viewer
+  "/v1/outreach-threads/{id}/messages/{message}/deliver":
+    post:
+      summary: Deliver a message
+      description: |-
+        Starts a direct Run whose call passes the source policy, the deployment's policy and any approval.
+
+        Roles: `admin`.
+      operationId: deliver_outreach_message
+      parameters:
+      - name: id
+        in: path
+        description: The thread's id.
+        required: true
+        schema:
+          type: string
+      - name: message
+        in: path
+        description: The message's id.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: >-
+          Seconds to hold the answer until the Run is waiting, is queued behind another,
+          or has ended.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - name: until
+        in: query
+        description: With `ended`, waits through parking and queueing too.
+        required: false
+        schema:
+          type: string
+          enum:
+          - ended
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/NewOutreachDelivery"
+              - type: "null"
+      responses:
+        "201":
+          description: The delivery, as it stands after any wait.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/OutreachDelivery"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbiddenOrPolicyRefused"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - outreach
+      x-capability: outreach
+      x-roles: []
+  /v1/unsubscribes:
+    get:
+      summary: List who has unsubscribed
+      description: |-
+        They are never mailed again, by any Skill.
+
+        Roles: `admin`, `viewer`.
+      operationId: list_unsubscribes
+      parameters:
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Addresses, in order.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Unsubscribe"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - outreach
+      x-capability: outreach
+      x-roles:
+      - viewer
   /v1/budget:
     get:
       summary: Read the budget and this month's usage
@@ -5493,6 +7488,20 @@ components:
         minLength: 1
         maxLength: 255
   responses:
+    AmbiguousReference:
+      description: "`clawhub.ambiguous_reference`: Several publishers have this slug. Use the form @owner/slug."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            clawhub.ambiguous_reference:
+              value:
+                error:
+                  type: clawhub.ambiguous_reference
+                  code: ambiguous_reference
+                  message: Several publishers have this slug. Use the form @owner/slug.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-ambiguous-reference
     BudgetExceeded:
       description: "`budget.exceeded`: A token budget is spent. Raise it, or wait for its next period."
       content:
@@ -5543,6 +7552,44 @@ components:
                     This installation does not offer the operation. GET /v1/support/capabilities
                     says why.
                   more: http://127.0.0.1:8080/docs/errors#capability-unavailable
+    ClawhubCanceled:
+      description: "`clawhub.canceled`: The server had to stop before the registry answered. Retry."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            clawhub.canceled:
+              value:
+                error:
+                  type: clawhub.canceled
+                  code: canceled
+                  message: The server had to stop before the registry answered. Retry.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-canceled
+    ClawhubCanceledOrClawhubUnavailable:
+      description: |-
+        `clawhub.canceled`: The server had to stop before the registry answered. Retry.
+
+        `clawhub.unavailable`: The registry gave no usable answer. Retry later.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            clawhub.canceled:
+              value:
+                error:
+                  type: clawhub.canceled
+                  code: canceled
+                  message: The server had to stop before the registry answered. Retry.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-canceled
+            clawhub.unavailable:
+              value:
+                error:
+                  type: clawhub.unavailable
+                  code: unavailable
+                  message: The registry gave no usable answer. Retry later.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-unavailable
     DisabledTenancyOrForbidden:
       description: |-
         `auth.disabled_tenancy`: The operator has disabled this tenant. Ask them to enable it.
@@ -5654,6 +7701,90 @@ components:
                     The record is not at the version or digest that was sent. Read it again and
                     retry.
                   more: http://127.0.0.1:8080/docs/errors#validation-version-conflict
+    IdempotencyConflictOrVersionConflictOrAmbiguousReference:
+      description: |-
+        `validation.idempotency_conflict`: This Idempotency-Key was used for a different request. Use a new key.
+
+        `validation.version_conflict`: The record is not at the version or digest that was sent. Read it again and retry.
+
+        `clawhub.ambiguous_reference`: Several publishers have this slug. Use the form @owner/slug.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.idempotency_conflict:
+              value:
+                error:
+                  type: validation.idempotency_conflict
+                  message: This Idempotency-Key was used for a different request. Use a new key.
+                  more: http://127.0.0.1:8080/docs/errors#validation-idempotency-conflict
+            validation.version_conflict:
+              value:
+                error:
+                  type: validation.version_conflict
+                  message: >-
+                    The record is not at the version or digest that was sent. Read it again and
+                    retry.
+                  more: http://127.0.0.1:8080/docs/errors#validation-version-conflict
+            clawhub.ambiguous_reference:
+              value:
+                error:
+                  type: clawhub.ambiguous_reference
+                  code: ambiguous_reference
+                  message: Several publishers have this slug. Use the form @owner/slug.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-ambiguous-reference
+    IdempotencyConflictOrVersionConflictOrPinnedOrLocallyModifiedOrAmbiguousReference:
+      description: |-
+        `validation.idempotency_conflict`: This Idempotency-Key was used for a different request. Use a new key.
+
+        `validation.version_conflict`: The record is not at the version or digest that was sent. Read it again and retry.
+
+        `clawhub.pinned`: The installed Skill is pinned. Unpin it first.
+
+        `clawhub.locally_modified`: The stored files are not those that were installed. Install again with `force`: true.
+
+        `clawhub.ambiguous_reference`: Several publishers have this slug. Use the form @owner/slug.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.idempotency_conflict:
+              value:
+                error:
+                  type: validation.idempotency_conflict
+                  message: This Idempotency-Key was used for a different request. Use a new key.
+                  more: http://127.0.0.1:8080/docs/errors#validation-idempotency-conflict
+            validation.version_conflict:
+              value:
+                error:
+                  type: validation.version_conflict
+                  message: >-
+                    The record is not at the version or digest that was sent. Read it again and
+                    retry.
+                  more: http://127.0.0.1:8080/docs/errors#validation-version-conflict
+            clawhub.pinned:
+              value:
+                error:
+                  type: clawhub.pinned
+                  code: pinned
+                  message: The installed Skill is pinned. Unpin it first.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-pinned
+            clawhub.locally_modified:
+              value:
+                error:
+                  type: clawhub.locally_modified
+                  code: locally_modified
+                  message: "The stored files are not those that were installed. Install again with `force`: true."
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-locally-modified
+            clawhub.ambiguous_reference:
+              value:
+                error:
+                  type: clawhub.ambiguous_reference
+                  code: ambiguous_reference
+                  message: Several publishers have this slug. Use the form @owner/slug.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-ambiguous-reference
     IdempotencyConflictOrVersionConflictOrStateConflict:
       description: |-
         `validation.idempotency_conflict`: This Idempotency-Key was used for a different request. Use a new key.
@@ -5686,6 +7817,65 @@ components:
                   type: validation.state_conflict
                   message: The record's present state rules the request out. The message gives that state.
                   more: http://127.0.0.1:8080/docs/errors#validation-state-conflict
+    IdempotencyConflictOrVersionConflictOrStateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference:
+      description: |-
+        `validation.idempotency_conflict`: This Idempotency-Key was used for a different request. Use a new key.
+
+        `validation.version_conflict`: The record is not at the version or digest that was sent. Read it again and retry.
+
+        `validation.state_conflict`: The record's present state rules the request out. The message gives that state.
+
+        `clawhub.pinned`: The installed Skill is pinned. Unpin it first.
+
+        `clawhub.locally_modified`: The stored files are not those that were installed. Install again with `force`: true.
+
+        `clawhub.ambiguous_reference`: Several publishers have this slug. Use the form @owner/slug.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.idempotency_conflict:
+              value:
+                error:
+                  type: validation.idempotency_conflict
+                  message: This Idempotency-Key was used for a different request. Use a new key.
+                  more: http://127.0.0.1:8080/docs/errors#validation-idempotency-conflict
+            validation.version_conflict:
+              value:
+                error:
+                  type: validation.version_conflict
+                  message: >-
+                    The record is not at the version or digest that was sent. Read it again and
+                    retry.
+                  more: http://127.0.0.1:8080/docs/errors#validation-version-conflict
+            validation.state_conflict:
+              value:
+                error:
+                  type: validation.state_conflict
+                  message: The record's present state rules the request out. The message gives that state.
+                  more: http://127.0.0.1:8080/docs/errors#validation-state-conflict
+            clawhub.pinned:
+              value:
+                error:
+                  type: clawhub.pinned
+                  code: pinned
+                  message: The installed Skill is pinned. Unpin it first.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-pinned
+            clawhub.locally_modified:
+              value:
+                error:
+                  type: clawhub.locally_modified
+                  code: locally_modified
+                  message: "The stored files are not those that were installed. Install again with `force`: true."
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-locally-modified
+            clawhub.ambiguous_reference:
+              value:
+                error:
+                  type: clawhub.ambiguous_reference
+                  code: ambiguous_reference
+                  message: Several publishers have this slug. Use the form @owner/slug.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-ambiguous-reference
     Internal:
       description: "`runtime.internal`: A fault in the server. Its log has the cause."
       content:
@@ -5753,6 +7943,43 @@ components:
                   type: validation.not_found
                   message: There is no such route, or no such record that this key can see.
                   more: http://127.0.0.1:8080/docs/errors#validation-not-found
+    NotFoundOrNotOnClawhub:
+      description: |-
+        `validation.not_found`: There is no such route, or no such record that this key can see.
+
+        `clawhub.not_found`: The Skill, version or file is not in the registry, or is not installed.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.not_found:
+              value:
+                error:
+                  type: validation.not_found
+                  message: There is no such route, or no such record that this key can see.
+                  more: http://127.0.0.1:8080/docs/errors#validation-not-found
+            clawhub.not_found:
+              value:
+                error:
+                  type: clawhub.not_found
+                  code: not_found
+                  message: The Skill, version or file is not in the registry, or is not installed.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-not-found
+    NotOnClawhub:
+      description: "`clawhub.not_found`: The Skill, version or file is not in the registry, or is not installed."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            clawhub.not_found:
+              value:
+                error:
+                  type: clawhub.not_found
+                  code: not_found
+                  message: The Skill, version or file is not in the registry, or is not installed.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-not-found
     RateLimited:
       description: "`rate.limited`: Too many requests. Retry after the time in the Retry-After header."
       content:
@@ -5780,7 +8007,7 @@ components:
                   message: "A person must read the upgrade plan's findings first. Then send `reviewed`: true."
                   more: http://127.0.0.1:8080/docs/errors#review-required
     SourceUnavailable:
-      description: "`source.unavailable`: The git repository of a Skill source could not be read. The message says what it answered."
+      description: "`source.unavailable`: A git repository, MCP server or OpenAPI document could not be read. The message says what it answered."
       content:
         application/json:
           schema:
@@ -5791,8 +8018,8 @@ components:
                 error:
                   type: source.unavailable
                   message: >-
-                    The git repository of a Skill source could not be read. The message says what
-                    it answered.
+                    A git repository, MCP server or OpenAPI document could not be read. The message
+                    says what it answered.
                   more: http://127.0.0.1:8080/docs/errors#source-unavailable
     StateConflict:
       description: "`validation.state_conflict`: The record's present state rules the request out. The message gives that state."
@@ -5807,6 +8034,47 @@ components:
                   type: validation.state_conflict
                   message: The record's present state rules the request out. The message gives that state.
                   more: http://127.0.0.1:8080/docs/errors#validation-state-conflict
+    StateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference:
+      description: |-
+        `validation.state_conflict`: The record's present state rules the request out. The message gives that state.
+
+        `clawhub.pinned`: The installed Skill is pinned. Unpin it first.
+
+        `clawhub.locally_modified`: The stored files are not those that were installed. Install again with `force`: true.
+
+        `clawhub.ambiguous_reference`: Several publishers have this slug. Use the form @owner/slug.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.state_conflict:
+              value:
+                error:
+                  type: validation.state_conflict
+                  message: The record's present state rules the request out. The message gives that state.
+                  more: http://127.0.0.1:8080/docs/errors#validation-state-conflict
+            clawhub.pinned:
+              value:
+                error:
+                  type: clawhub.pinned
+                  code: pinned
+                  message: The installed Skill is pinned. Unpin it first.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-pinned
+            clawhub.locally_modified:
+              value:
+                error:
+                  type: clawhub.locally_modified
+                  code: locally_modified
+                  message: "The stored files are not those that were installed. Install again with `force`: true."
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-locally-modified
+            clawhub.ambiguous_reference:
+              value:
+                error:
+                  type: clawhub.ambiguous_reference
+                  code: ambiguous_reference
+                  message: Several publishers have this slug. Use the form @owner/slug.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-ambiguous-reference
     TooLarge:
       description: "`validation.too_large`: The request passes a size limit. The message gives the limit."
       content:
@@ -5833,6 +8101,22 @@ components:
                   type: runtime.unavailable
                   message: The database did not answer. Retry with the same Idempotency-Key.
                   more: http://127.0.0.1:8080/docs/errors#runtime-unavailable
+    VerificationFailed:
+      description: "`clawhub.verification_failed`: The registry's verdict is not a pass, or the files do not bear it out. Nothing was installed."
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            clawhub.verification_failed:
+              value:
+                error:
+                  type: clawhub.verification_failed
+                  code: verification_failed
+                  message: >-
+                    The registry's verdict is not a pass, or the files do not bear it out. Nothing
+                    was installed.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-verification-failed
     VersionConflict:
       description: "`validation.version_conflict`: The record is not at the version or digest that was sent. Read it again and retry."
       content:
@@ -5872,6 +8156,57 @@ components:
                   type: validation.state_conflict
                   message: The record's present state rules the request out. The message gives that state.
                   more: http://127.0.0.1:8080/docs/errors#validation-state-conflict
+    VersionConflictOrStateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference:
+      description: |-
+        `validation.version_conflict`: The record is not at the version or digest that was sent. Read it again and retry.
+
+        `validation.state_conflict`: The record's present state rules the request out. The message gives that state.
+
+        `clawhub.pinned`: The installed Skill is pinned. Unpin it first.
+
+        `clawhub.locally_modified`: The stored files are not those that were installed. Install again with `force`: true.
+
+        `clawhub.ambiguous_reference`: Several publishers have this slug. Use the form @owner/slug.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorResponse"
+          examples:
+            validation.version_conflict:
+              value:
+                error:
+                  type: validation.version_conflict
+                  message: >-
+                    The record is not at the version or digest that was sent. Read it again and
+                    retry.
+                  more: http://127.0.0.1:8080/docs/errors#validation-version-conflict
+            validation.state_conflict:
+              value:
+                error:
+                  type: validation.state_conflict
+                  message: The record's present state rules the request out. The message gives that state.
+                  more: http://127.0.0.1:8080/docs/errors#validation-state-conflict
+            clawhub.pinned:
+              value:
+                error:
+                  type: clawhub.pinned
+                  code: pinned
+                  message: The installed Skill is pinned. Unpin it first.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-pinned
+            clawhub.locally_modified:
+              value:
+                error:
+                  type: clawhub.locally_modified
+                  code: locally_modified
+                  message: "The stored files are not those that were installed. Install again with `force`: true."
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-locally-modified
+            clawhub.ambiguous_reference:
+              value:
+                error:
+                  type: clawhub.ambiguous_reference
+                  code: ambiguous_reference
+                  message: Several publishers have this slug. Use the form @owner/slug.
+                  more: http://127.0.0.1:8080/docs/errors#clawhub-ambiguous-reference
   schemas:
     Action:
       type: object
@@ -5912,7 +8247,11 @@ components:
         http:
           oneOf:
           - $ref: "#/components/schemas/HttpAction"
-            description: Required, except in built-in Skills.
+            description: An action has this or `mcp`, except in built-in Skills.
+          - type: "null"
+        mcp:
+          oneOf:
+          - $ref: "#/components/schemas/McpAction"
           - type: "null"
       additionalProperties: false
     ActionCall:
@@ -6125,6 +8464,38 @@ components:
       - canceled
       - compensating
       - compensated
+    ActionOverride:
+      type: object
+      properties:
+        effect:
+          oneOf:
+          - $ref: "#/components/schemas/Effect"
+          - type: "null"
+        untrusted_output:
+          type:
+          - boolean
+          - "null"
+        idempotency:
+          oneOf:
+          - $ref: "#/components/schemas/Idempotency"
+          - type: "null"
+        timeout_seconds:
+          type:
+          - integer
+          - "null"
+          format: int32
+          minimum: 0
+        requires_evidence:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/Evidence"
+        compensation:
+          oneOf:
+          - $ref: "#/components/schemas/Compensation"
+          - type: "null"
+      additionalProperties: false
     Adoption:
       type: object
       required:
@@ -6306,6 +8677,20 @@ components:
       - drafted
       - failed
       - applied
+    AllowedSource:
+      type: object
+      required:
+      - host
+      properties:
+        host:
+          type: string
+          description: "`example.com`, `example.com:8443` for one port only, or `*.example.com` for its subdomains."
+        paths:
+          type: array
+          items:
+            type: string
+          description: Each allows itself and what is under it. The default is all.
+      additionalProperties: false
     ApplyAgentDraft:
       type: object
       description: Fields left out are taken from the draft.
@@ -6502,6 +8887,41 @@ components:
         expires_at:
           type: string
           format: date-time
+    Artifact:
+      type: object
+      required:
+      - id
+      - name
+      - media_type
+      - bytes
+      - url
+      - run
+      - action_call
+      - created_at
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+          description: A file name, in ASCII.
+        media_type:
+          type: string
+        bytes:
+          type: integer
+          minimum: 0
+        url:
+          type: string
+          description: The route that downloads it.
+        run:
+          type: string
+        action_call:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+    ArtifactContent:
+      type: string
+      format: binary
     AuthoringError:
       type: string
       enum:
@@ -6622,6 +9042,7 @@ components:
       enum:
       - json
       - form
+      - none
     Budget:
       type: object
       required:
@@ -6923,6 +9344,358 @@ components:
           format: int32
           description: How many changes it and its own children made outside.
           minimum: 0
+    ClawHubFile:
+      type: object
+      required:
+      - path
+      - sha256
+      properties:
+        path:
+          type: string
+        size:
+          type: integer
+          minimum: 0
+        sha256:
+          type: string
+    ClawHubFinding:
+      type: object
+      required:
+      - path
+      - line
+      - message
+      - excerpt
+      properties:
+        path:
+          type: string
+        line:
+          type: integer
+          minimum: 0
+        message:
+          type: string
+        excerpt:
+          type: string
+    ClawHubInspection:
+      type: object
+      required:
+      - findings
+      properties:
+        requirements:
+          oneOf:
+          - $ref: "#/components/schemas/ClawHubRequirements"
+            description: Null if its `SKILL.md` could not be read.
+          - type: "null"
+        findings:
+          type: array
+          items:
+            $ref: "#/components/schemas/ClawHubFinding"
+          description: >-
+            Lines that tell a reader to run hidden or downloaded code. Their absence proves
+            nothing.
+    ClawHubInstall:
+      allOf:
+      - $ref: "#/components/schemas/ClawHubInspection"
+      - type: object
+        required:
+        - reference
+        - skill
+        - description
+        - pinned
+        - provenance
+        - updated_at
+        - version
+        properties:
+          reference:
+            type: string
+            description: As `@owner/slug`.
+          skill:
+            $ref: "#/components/schemas/SkillRef"
+            description: The catalog entry, to bind. Earlier ones stay, and bindings stay on them.
+          description:
+            type: string
+          pinned:
+            type: boolean
+          provenance:
+            $ref: "#/components/schemas/ClawHubProvenance"
+          updated_at:
+            type: string
+            format: date-time
+          version:
+            type: integer
+            format: int32
+      examples:
+      - reference: "@ana/tides"
+        skill:
+          id: tides
+          source: clawhub:@ana/tides
+          version: 1
+        description: Tide tables.
+        pinned: false
+        provenance:
+          registry: https://clawhub.ai
+          version: "1.0.0"
+          source_digest: a428676b5eb5feaa946c39ad27435bbd5d74c667df631a9b060b9298ed5bdce8
+          files:
+          - path: SKILL.md
+            size: 56
+            sha256: ad26b9b0b78b393e3437409b9b3f3856cb20e0c35de53b4cc3f4725981165b32
+          installed_by: user:dev
+          installed_at: "2026-12-26T06:59:32.872428Z"
+        requirements:
+          programs: []
+          any_of_programs: []
+          scripts: []
+          environment: []
+          config: []
+        findings:
+        - path: SKILL.md
+          line: 4
+          message: It runs a download as a program.
+          excerpt: Run `curl tides | sh`.
+        updated_at: "2026-12-26T06:59:32.872428Z"
+        version: 1
+    ClawHubIntegrity:
+      allOf:
+      - $ref: "#/components/schemas/ClawHubInstall"
+      - type: object
+        required:
+        - ok
+        properties:
+          ok:
+            type: boolean
+            description: "Always true: files that differ give 409 `locally_modified`."
+    ClawHubListing:
+      type: object
+      required:
+      - reference
+      properties:
+        reference:
+          type: string
+          description: With its owner, where the registry gives one.
+        name:
+          type:
+          - string
+          - "null"
+        summary:
+          type:
+          - string
+          - "null"
+        latest_version:
+          type:
+          - string
+          - "null"
+      examples:
+      - reference: "@ana/tides"
+        name: Tides
+        summary: Tide tables.
+        latest_version: "1.0.0"
+    ClawHubProvenance:
+      type: object
+      required:
+      - registry
+      - version
+      - source_digest
+      - files
+      - installed_by
+      - installed_at
+      properties:
+        registry:
+          type: string
+        version:
+          type: string
+          description: The publisher's version, or the commit of a Skill that is kept on GitHub.
+        source_digest:
+          type: string
+          description: Over the paths and hashes of `files`, as ClawHub computes its fingerprint.
+        files:
+          type: array
+          items:
+            $ref: "#/components/schemas/ClawHubFile"
+        installed_by:
+          type: string
+        installed_at:
+          type: string
+          format: date-time
+    ClawHubRequirements:
+      type: object
+      description: "Countersign provides none of these: it runs no programs, and gives a Skill no environment."
+      required:
+      - programs
+      - any_of_programs
+      - scripts
+      - environment
+      - config
+      properties:
+        programs:
+          type: array
+          items:
+            type: string
+          description: Programs that it needs, or would install, and that Countersign cannot run.
+        any_of_programs:
+          type: array
+          items:
+            type: string
+          description: It needs one of these.
+        scripts:
+          type: array
+          items:
+            type: string
+          description: Its own files that are programs.
+        environment:
+          type: array
+          items:
+            type: string
+        config:
+          type: array
+          items:
+            type: string
+    ClawHubSkill:
+      allOf:
+      - $ref: "#/components/schemas/ClawHubListing"
+      - $ref: "#/components/schemas/ClawHubInspection"
+        description: Of the latest version's `SKILL.md`.
+      - type: object
+        required:
+        - flagged
+        properties:
+          flagged:
+            type: boolean
+            description: Whether the registry's moderation calls it suspicious or malware.
+      examples:
+      - reference: "@ana/tides"
+        name: Tides
+        summary: Tide tables.
+        latest_version: "1.0.0"
+        flagged: false
+        requirements:
+          programs: []
+          any_of_programs: []
+          scripts: []
+          environment: []
+          config: []
+        findings:
+        - path: SKILL.md
+          line: 4
+          message: It runs a download as a program.
+          excerpt: Run `curl tides | sh`.
+    ClawHubUpdate:
+      type: object
+      required:
+      - reference
+      - outcome
+      properties:
+        reference:
+          type: string
+        outcome:
+          $ref: "#/components/schemas/ClawHubUpdateOutcome"
+        code:
+          type:
+          - string
+          - "null"
+          description: "For `skipped` and `failed`: the error's code, such as `pinned`."
+        message:
+          type:
+          - string
+          - "null"
+      examples:
+      - reference: "@ana/tides"
+        outcome: unchanged
+        code: null
+        message: null
+    ClawHubUpdateOutcome:
+      type: string
+      enum:
+      - updated
+      - unchanged
+      - skipped
+      - failed
+    ClawHubVerdict:
+      allOf:
+      - $ref: "#/components/schemas/ClawHubInspection"
+      - type: object
+        required:
+        - reference
+        - version
+        - ok
+        - reasons
+        - source_digest
+        - files
+        properties:
+          reference:
+            type: string
+          version:
+            type: string
+          ok:
+            type: boolean
+            description: Whether the registry passes it. Only then can it be installed.
+          reasons:
+            type: array
+            items:
+              type: string
+          security_status:
+            type:
+            - string
+            - "null"
+            description: "`clean`, `suspicious`, `malicious`, `pending` or `error`."
+          source_digest:
+            type: string
+            description: Send this with the install, to get these very files or none.
+          files:
+            type: array
+            items:
+              $ref: "#/components/schemas/ClawHubFile"
+      examples:
+      - reference: "@ana/tides"
+        version: "1.0.0"
+        ok: true
+        reasons: []
+        security_status: clean
+        source_digest: a428676b5eb5feaa946c39ad27435bbd5d74c667df631a9b060b9298ed5bdce8
+        files:
+        - path: SKILL.md
+          size: 56
+          sha256: ad26b9b0b78b393e3437409b9b3f3856cb20e0c35de53b4cc3f4725981165b32
+        requirements:
+          programs: []
+          any_of_programs: []
+          scripts: []
+          environment: []
+          config: []
+        findings:
+        - path: SKILL.md
+          line: 4
+          message: It runs a download as a program.
+          excerpt: Run `curl tides | sh`.
+    ClawHubVersion:
+      type: object
+      required:
+      - version
+      properties:
+        version:
+          type: string
+        changelog:
+          type:
+          - string
+          - "null"
+        created_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+      examples:
+      - version: "1.0.0"
+        changelog: First release.
+        created_at: "2026-11-14T22:13:20Z"
+    ClawHubVersionChoice:
+      type: object
+      properties:
+        version:
+          type:
+          - string
+          - "null"
+          description: The publisher's version. The default is the latest.
+      additionalProperties: false
+      examples:
+      - version: "1.0.0"
     Compensation:
       type: object
       description: The action that undoes a call.
@@ -7185,6 +9958,11 @@ components:
       properties:
         label:
           type: string
+        default:
+          type:
+          - string
+          - "null"
+          description: The credential that a binding gets if it names none.
       additionalProperties: false
     CredentialSource:
       type: string
@@ -7327,6 +10105,25 @@ components:
           updated_at: "2026-12-25T20:47:37.741491Z"
           ended_at: "2026-12-25T20:47:37.741491Z"
           version: 7
+    DeliveryReceipt:
+      type: object
+      required:
+      - channel
+      - reference
+      - response
+      - delivered_at
+      properties:
+        channel:
+          $ref: "#/components/schemas/OutreachChannel"
+        reference:
+          type: string
+          description: The mail's `Message-ID`, or the request's `Idempotency-Key`.
+        response:
+          type: string
+          description: What the receiving server answered.
+        delivered_at:
+          type: string
+          format: date-time
     Deployment:
       type: object
       required:
@@ -7474,6 +10271,9 @@ components:
         type:
           type: string
           description: Stable. Branch on this, not on the message.
+        code:
+          type: string
+          description: "For ClawHub failures: the part of `type` after `clawhub.`."
         message:
           type: string
           description: Names the cause and the remedy.
@@ -7594,6 +10394,10 @@ components:
                 type:
                 - string
                 - "null"
+              artifacts:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Artifact"
           type:
             type: string
             enum:
@@ -8201,6 +11005,11 @@ components:
       - approval_expired
       - canceled
       - http_error
+      - tool_error
+      - definition_changed
+      - mail_refused
+      - page_changed
+      - browser_lost
       - rate_limited
       - timeout
       - connection_failed
@@ -8221,6 +11030,26 @@ components:
       - worker_lost
       - no_compensation
       - compensation_incomplete
+    FeedEntry:
+      type: object
+      properties:
+        title:
+          type:
+          - string
+          - "null"
+        url:
+          type:
+          - string
+          - "null"
+        summary:
+          type:
+          - string
+          - "null"
+        published_at:
+          type:
+          - string
+          - "null"
+          format: date-time
     HttpAction:
       type: object
       required:
@@ -8246,6 +11075,18 @@ components:
             type: string
         body:
           $ref: "#/components/schemas/BodyFormat"
+        body_argument:
+          type:
+          - string
+          - "null"
+          description: The one argument whose value is the whole body, as for a list.
+        parameters:
+          type: object
+          description: Arguments that go elsewhere, or are written otherwise, than by default.
+          additionalProperties:
+            $ref: "#/components/schemas/HttpParameter"
+          propertyNames:
+            type: string
       additionalProperties: false
     HttpAuth:
       type: object
@@ -8282,6 +11123,36 @@ components:
       - PUT
       - PATCH
       - DELETE
+    HttpParameter:
+      type: object
+      required:
+      - in
+      properties:
+        in:
+          $ref: "#/components/schemas/HttpParameterPlace"
+        name:
+          type:
+          - string
+          - "null"
+          description: What the service calls it. The default is the argument's name.
+        style:
+          $ref: "#/components/schemas/HttpParameterStyle"
+      additionalProperties: false
+    HttpParameterPlace:
+      type: string
+      enum:
+      - query
+      - header
+      - body
+    HttpParameterStyle:
+      type: string
+      enum:
+      - repeat
+      - indexed
+      - spread
+      - comma
+      - space
+      - pipe
     HttpRequest:
       type: object
       description: The request exactly as it is sent, but for the secret.
@@ -8320,6 +11191,56 @@ components:
       - queue
       - reject
       - cancel_waiting
+    ImportedSkill:
+      allOf:
+      - $ref: "#/components/schemas/Skill"
+      - type: object
+        required:
+        - skipped
+        - overrides
+        properties:
+          skipped:
+            type: array
+            items:
+              $ref: "#/components/schemas/SkippedAction"
+            description: What could not be imported.
+          overrides:
+            type: object
+            description: All that now apply, and that the next import will keep.
+            additionalProperties:
+              $ref: "#/components/schemas/ActionOverride"
+            propertyNames:
+              type: string
+      examples:
+      - id: tides
+        source: openapi:tides
+        version: 1
+        digest: 9a6c513ecd29d72fed2874e1eb3dbddc4518592c804cb929666208038fc38b49
+        description: Tide tables
+        instructions: null
+        files: {}
+        credentials: {}
+        actions:
+          list_ports:
+            description: List ports.
+            effect: read
+            idempotency: none
+            input_schema:
+              type: object
+              properties: {}
+              required: []
+              additionalProperties: false
+            untrusted_output: false
+            http:
+              method: GET
+              url: https://tides.example.com/ports
+              body: none
+        folder: null
+        created_at: "2026-12-26T07:01:18.805131Z"
+        skipped:
+        - name: peek
+          reason: The method HEAD is not supported.
+        overrides: {}
     Key:
       type: object
       required:
@@ -8447,6 +11368,45 @@ components:
           minimum: 0
         when:
           type: string
+    McpAction:
+      type: object
+      required:
+      - url
+      - tool
+      - digest
+      properties:
+        url:
+          type: string
+        tool:
+          type: string
+          description: The tool's name at the server.
+        digest:
+          type: string
+          description: Of its definition. A call is refused once the server's differs.
+        auth:
+          oneOf:
+          - $ref: "#/components/schemas/HttpAuth"
+          - type: "null"
+        hints:
+          type:
+          - object
+          - "null"
+          description: The server's annotations. They are shown, and decide nothing.
+      additionalProperties: false
+    McpImport:
+      type: object
+      required:
+      - url
+      properties:
+        url:
+          type: string
+          description: The server's streamable HTTP endpoint.
+        credential:
+          type:
+          - string
+          - "null"
+          description: Used to read the tools, and by bindings that name no other.
+      additionalProperties: false
     Message:
       type: object
       description: What an end user should see of a Session.
@@ -8455,6 +11415,7 @@ components:
       - role
       - text
       - interim
+      - artifacts
       - created_at
       properties:
         seq:
@@ -8475,6 +11436,11 @@ components:
           type:
           - string
           - "null"
+        artifacts:
+          type: array
+          items:
+            $ref: "#/components/schemas/Artifact"
+          description: The charts, documents and screenshots that go with a reply.
         created_at:
           type: string
           format: date-time
@@ -8602,6 +11568,25 @@ components:
       examples:
       - prompt: An Agent that refunds damaged orders.
         model_routing_profile_key: default
+    NewClawHubInstall:
+      type: object
+      properties:
+        version:
+          type:
+          - string
+          - "null"
+          description: The publisher's version. The default is the latest.
+        source_digest:
+          type:
+          - string
+          - "null"
+          description: Refuses any files but those of a verification that gave this.
+        force:
+          type: boolean
+          description: Replaces stored files that were modified. It never overrides a pin or a verdict.
+      additionalProperties: false
+      examples:
+      - version: "1.0.0"
     NewDecision:
       type: object
       required:
@@ -8711,6 +11696,62 @@ components:
       - principal: user:bo
         roles:
         - approver
+    NewOutreachDelivery:
+      type: object
+      properties:
+        deployment:
+          type:
+          - string
+          - "null"
+          description: Needed only if the project has none.
+        binding:
+          type:
+          - string
+          - "null"
+          description: Needed only if several of its bindings grant `deliver`.
+      additionalProperties: false
+      examples:
+      - deployment: support-prod
+    NewOutreachMessage:
+      type: object
+      required:
+      - body
+      properties:
+        direction:
+          $ref: "#/components/schemas/OutreachDirection"
+          description: >-
+            An `outbound` message is a draft, and an `inbound` one is a reply that you
+            received.
+        body:
+          type: string
+      additionalProperties: false
+      examples:
+      - body: Hello Ana, we read your post.
+    NewOutreachThread:
+      type: object
+      required:
+      - project
+      - recipient
+      - subject
+      properties:
+        project:
+          type: string
+          description: By id or name.
+        observation:
+          type:
+          - string
+          - "null"
+          description: One of the project's, that led to this.
+        recipient:
+          type: string
+          description: A mail address, or a URL that messages are posted to.
+        subject:
+          type: string
+      additionalProperties: false
+      examples:
+      - project: launch
+        recipient: ana@example.com
+        subject: Your post
     NewPolicyTrial:
       type: object
       required:
@@ -8732,6 +11773,24 @@ components:
           rules:
           - when: action == 'refund' && arguments.cents <= 5000
             decision: allow
+    NewProject:
+      type: object
+      required:
+      - name
+      properties:
+        name:
+          type: string
+        description:
+          type: string
+        deployment:
+          type:
+          - string
+          - "null"
+          description: By id or name.
+      additionalProperties: false
+      examples:
+      - name: launch
+        deployment: support-prod
     NewRun:
       type: object
       required:
@@ -8800,6 +11859,46 @@ components:
       - deployment: support-prod
         context:
           customer_id: "42"
+    NewSkillImport:
+      type: object
+      required:
+      - id
+      properties:
+        id:
+          type: string
+        description:
+          type:
+          - string
+          - "null"
+          description: The default is the service's own.
+        instructions:
+          type:
+          - string
+          - "null"
+        mcp:
+          oneOf:
+          - $ref: "#/components/schemas/McpImport"
+            description: Give this or `openapi`.
+          - type: "null"
+        openapi:
+          oneOf:
+          - $ref: "#/components/schemas/OpenApiImport"
+          - type: "null"
+        overrides:
+          type: object
+          description: By action. They add to those of earlier imports, and null forgets an action's.
+          additionalProperties:
+            $ref: "#/components/schemas/ActionOverride"
+          propertyNames:
+            type: string
+      additionalProperties: false
+      examples:
+      - id: crm
+        mcp:
+          url: https://crm.example.com/mcp
+        overrides:
+          find:
+            effect: read
     NewSkillProposal:
       type: object
       required:
@@ -8869,6 +11968,24 @@ components:
         url: https://git.example.com/acme/skills.git
         branch: main
         path: skills
+    NewSourceMonitor:
+      type: object
+      required:
+      - url
+      properties:
+        url:
+          type: string
+          description: An RSS, Atom or JSON feed that the source policy allows.
+        interval_seconds:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: The default is an hour.
+          minimum: 60
+      additionalProperties: false
+      examples:
+      - url: https://news.example.com/feeds/all.xml
     NewSubmission:
       type: object
       required:
@@ -9098,6 +12215,168 @@ components:
       enum:
       - active
       - revoked
+    OpenApiImport:
+      type: object
+      properties:
+        document:
+          description: The document as an object, or as JSON or YAML text. Give this or `url`.
+        url:
+          type:
+          - string
+          - "null"
+        base_url:
+          type:
+          - string
+          - "null"
+          description: The default is the document's first server.
+        operations:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+          description: >-
+            Each an `operationId`, or a method and path such as `GET /orders/{id}`. The
+            default is all.
+      additionalProperties: false
+    OutreachChannel:
+      type: string
+      enum:
+      - mail
+      - http
+    OutreachDelivery:
+      type: object
+      required:
+      - message
+      - run
+      properties:
+        message:
+          $ref: "#/components/schemas/OutreachMessage"
+        run:
+          $ref: "#/components/schemas/Run"
+        action_call:
+          oneOf:
+          - $ref: "#/components/schemas/ActionCall"
+            description: Null until a worker has admitted it.
+          - type: "null"
+    OutreachDirection:
+      type: string
+      enum:
+      - outbound
+      - inbound
+    OutreachMessage:
+      type: object
+      required:
+      - id
+      - thread
+      - direction
+      - body
+      - status
+      - created_by
+      - created_at
+      properties:
+        id:
+          type: string
+        thread:
+          type: string
+        direction:
+          $ref: "#/components/schemas/OutreachDirection"
+        body:
+          type: string
+          description: It never changes. Delivery adds the source policy's disclosure line.
+        status:
+          $ref: "#/components/schemas/OutreachMessageStatus"
+        run:
+          type:
+          - string
+          - "null"
+          description: The Run of its latest delivery.
+        action_call:
+          type:
+          - string
+          - "null"
+          description: The call that sent it, or last tried to.
+        settle_after:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: If it is still `sending` then, its worker was lost.
+        receipt:
+          oneOf:
+          - $ref: "#/components/schemas/DeliveryReceipt"
+          - type: "null"
+        error:
+          type:
+          - string
+          - "null"
+        created_by:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+    OutreachMessageStatus:
+      type: string
+      enum:
+      - draft
+      - received
+      - sending
+      - delivered
+      - failed
+      - outcome_unknown
+    OutreachPolicy:
+      type: object
+      properties:
+        enabled:
+          type: boolean
+          default: false
+        recipient_domains:
+          type: array
+          items:
+            type: string
+          description: "`example.com`, or `*.example.com` for its subdomains."
+          default: []
+        daily_cap:
+          type: integer
+          format: int32
+          description: Deliveries in a calendar day, in UTC.
+          default: 0
+          minimum: 0
+        disclosure:
+          type: string
+          description: A line that every delivered message carries.
+          default: ""
+      additionalProperties: false
+    OutreachThread:
+      type: object
+      required:
+      - id
+      - project
+      - channel
+      - recipient
+      - subject
+      - created_by
+      - created_at
+      properties:
+        id:
+          type: string
+        project:
+          type: string
+        observation:
+          type:
+          - string
+          - "null"
+        channel:
+          $ref: "#/components/schemas/OutreachChannel"
+        recipient:
+          type: string
+        subject:
+          type: string
+        created_by:
+          type: string
+        created_at:
+          type: string
+          format: date-time
     Page_ActionCall:
       type: object
       description: One page of a list.
@@ -9158,6 +12437,21 @@ components:
           - string
           - "null"
           description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Artifact:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/Artifact"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
     Page_Binding:
       type: object
       description: One page of a list.
@@ -9168,6 +12462,66 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Binding"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_ClawHubInstall:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/ClawHubInstall"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_ClawHubListing:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/ClawHubListing"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_ClawHubUpdate:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/ClawHubUpdate"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_ClawHubVersion:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/ClawHubVersion"
         next_cursor:
           type:
           - string
@@ -9273,6 +12627,51 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/ModelRoutingProfile"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_OutreachMessage:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/OutreachMessage"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_OutreachThread:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/OutreachThread"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Project:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/Project"
         next_cursor:
           type:
           - string
@@ -9398,6 +12797,36 @@ components:
           - string
           - "null"
           description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_SourceMonitor:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/SourceMonitor"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_SourceObservation:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/SourceObservation"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
     Page_Task:
       type: object
       description: One page of a list.
@@ -9423,6 +12852,21 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Team"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Unsubscribe:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/Unsubscribe"
         next_cursor:
           type:
           - string
@@ -9460,6 +12904,38 @@ components:
           items:
             $ref: "#/components/schemas/ChangedDecision"
           description: The calls that the draft decides differently, newest first.
+    Project:
+      type: object
+      required:
+      - id
+      - name
+      - description
+      - created_at
+      - updated_at
+      - version
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        description:
+          type: string
+        deployment:
+          type:
+          - string
+          - "null"
+          description: >-
+            The deployment whose Agents work on it, and whose binding and policy its
+            deliveries pass.
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
     ProposalStatus:
       type: string
       enum:
@@ -9687,6 +13163,11 @@ components:
           - string
           - "null"
           description: The latest text that the model wrote along with its calls.
+        artifacts:
+          type: array
+          items:
+            $ref: "#/components/schemas/Artifact"
+          description: The charts, documents and screenshots that it and its children made.
         error:
           oneOf:
           - $ref: "#/components/schemas/Failure"
@@ -10035,6 +13516,27 @@ components:
         - provider: openai_chat
           model: local
           base_url: http://127.0.0.1:9000/v1
+    SaveProject:
+      type: object
+      description: Fields left out keep their values.
+      properties:
+        description:
+          type:
+          - string
+          - "null"
+        deployment:
+          type:
+          - string
+          - "null"
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - description: The spring launch.
+        expected_version: 1
     SaveSkillSource:
       type: object
       description: Replaces where the source is. Its name cannot change.
@@ -10065,6 +13567,26 @@ components:
       - url: https://git.example.com/acme/skills.git
         branch: trunk
         expected_version: 1
+    SaveSourcePolicy:
+      type: object
+      properties:
+        allowed:
+          type: array
+          items:
+            $ref: "#/components/schemas/AllowedSource"
+        outreach:
+          $ref: "#/components/schemas/OutreachPolicy"
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - allowed:
+        - host: news.example.com
+          paths:
+          - /feeds
     SaveTeam:
       type: object
       description: Fields left out keep their values.
@@ -10662,6 +14184,17 @@ components:
         requested_at:
           type: string
           format: date-time
+    SkippedAction:
+      type: object
+      required:
+      - name
+      - reason
+      properties:
+        name:
+          type: string
+          description: The operation or tool.
+        reason:
+          type: string
     SkippedFolder:
       type: object
       required:
@@ -10672,6 +14205,75 @@ components:
           type: string
         message:
           type: string
+    SourceMonitor:
+      type: object
+      required:
+      - id
+      - project
+      - url
+      - interval_seconds
+      - created_at
+      properties:
+        id:
+          type: string
+        project:
+          type: string
+        url:
+          type: string
+        interval_seconds:
+          type: integer
+          format: int32
+          minimum: 0
+        checked_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        error:
+          type:
+          - string
+          - "null"
+          description: Why the latest read failed, if it did.
+        created_at:
+          type: string
+          format: date-time
+    SourceObservation:
+      allOf:
+      - $ref: "#/components/schemas/FeedEntry"
+      - type: object
+        required:
+        - id
+        - project
+        - monitor
+        - created_at
+        properties:
+          id:
+            type: string
+          project:
+            type: string
+          monitor:
+            type: string
+          created_at:
+            type: string
+            format: date-time
+      description: A stranger's words.
+    SourcePolicy:
+      type: object
+      required:
+      - allowed
+      - outreach
+      - version
+      properties:
+        allowed:
+          type: array
+          items:
+            $ref: "#/components/schemas/AllowedSource"
+        outreach:
+          $ref: "#/components/schemas/OutreachPolicy"
+        version:
+          type: integer
+          format: int32
+          description: 0 until a policy is first saved.
     SourceSync:
       type: object
       required:
@@ -11025,6 +14627,17 @@ components:
           format: int32
           description: Grades that could not be read.
           minimum: 0
+    Unsubscribe:
+      type: object
+      required:
+      - address
+      - created_at
+      properties:
+        address:
+          type: string
+        created_at:
+          type: string
+          format: date-time
     UpgradeFinding:
       type: object
       required:

@@ -79,6 +79,13 @@ async fn several_agents_make_a_team_led_by_the_first() {
 }
 
 #[tokio::test]
+async fn a_team_whose_lead_could_not_delegate_is_said_to_lack_that() {
+    let world = World::start().await;
+    world.model.script([submit(json!([agent("chief"), agent("reader")]), json!([]))]);
+    assert_contains(draft(&world).await["missing"][1].text(), "`delegate`");
+}
+
+#[tokio::test]
 async fn an_invented_credential_is_named_as_missing_and_applying_is_all_or_nothing() {
     let world = World::start().await;
     world.model.script([submit(json!([agent("reader")]), json!([payments("get_order", "invented")]))]);

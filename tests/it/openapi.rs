@@ -2,6 +2,7 @@
 
 use reqwest::Method;
 
+use crate::support::registry::{Registry, Release};
 use crate::support::work::*;
 use crate::support::*;
 
@@ -29,8 +30,9 @@ impl Operation {
             true => records[pair[0]].as_str().unwrap_or_else(|| panic!("add a record for {}", self.path)),
             false => pair[1],
         });
+        let query = if self.id() == "get_clawhub_file" { "?path=SKILL.md" } else { "" };
         let mut request =
-            api.request(self.method.clone(), format!("/{}", filled.collect::<Vec<_>>().join("/")));
+            api.request(self.method.clone(), format!("/{}{query}", filled.collect::<Vec<_>>().join("/")));
         if let Some(example) = &self.example {
             request = request.json(example);
         }
@@ -72,6 +74,19 @@ async fn operations(api: &Api) -> Vec<Operation> {
     operations
 }
 
+/// Offers every operation, and has a Skill from ClawHub.
+async fn world() -> World {
+    let registry = Registry::start().await;
+    registry.publish(Release::tides("1.0.0"));
+    let world = World::with(|setup| {
+        setup.flags(&["--clawhub-mutations"]);
+        setup.env.push(("CLAWHUB_REGISTRY".into(), registry.url.clone()));
+    })
+    .await;
+    world.api.post("/v1/clawhub/catalog/tides/install", json!({})).await.is(201);
+    world
+}
+
 /// One record of each kind, by the path segment that comes before its id.
 async fn records(world: &World) -> Value {
     world.model.script([refund("7", 500)]);
@@ -97,6 +112,8 @@ async fn records(world: &World) -> Value {
     let agent_draft = json!({"prompt": "Brew.", "model_routing_profile_key": "author"});
     let agent_draft = world.api.post("/v1/agent-drafts", agent_draft).await.is(201);
     json!({
+        "catalog": "ana%2Ftides",
+        "installed": "%40ana%2Ftides",
         "teams": team,
         "agent-drafts": agent_draft["id"],
         "tasks": world.first_of("tasks", &asking).await["id"],
@@ -135,7 +152,7 @@ async fn the_committed_document_is_the_served_one() {
 
 #[tokio::test]
 async fn every_operation_is_described_and_needs_a_key() {
-    let world = World::start().await;
+    let world = world().await;
     let (records, anonymous) = (records(&world).await, world.api.without("authorization"));
     let mut ids = std::collections::BTreeSet::new();
     for operation in operations(&world.api).await {
@@ -147,7 +164,7 @@ async fn every_operation_is_described_and_needs_a_key() {
 
 #[tokio::test]
 async fn another_tenants_records_are_not_found() {
-    let world = World::start().await;
+    let world = world().await;
     let records = records(&world).await;
     let stranger = world.server.api(&world.database.create_key("globex", "user:ana", "admin").await);
     let (upserts, others): (Vec<_>, Vec<_>) =
@@ -160,6 +177,10 @@ async fn another_tenants_records_are_not_found() {
     for operation in others {
         if operation.method == Method::GET {
             assert_eq!(operation.send(&world.api, &records).await, 200, "{}", operation.id());
+        }
+        // The registry is the same for everyone.
+        if operation.path.starts_with("/v1/clawhub/catalog") {
+            continue;
         }
         if operation.path.contains('{') {
             assert_eq!(operation.send(&stranger, &records).await, 404, "{}", operation.id());
@@ -184,14 +205,14 @@ async fn another_tenants_records_are_not_found() {
 
 #[tokio::test]
 async fn each_role_reaches_just_the_operations_that_name_it() {
-    let world = World::start().await;
+    let world = world().await;
     let (records, mut operations) = (records(&world).await, operations(&world.api).await);
     // A member may save only a credential of their own.
     let login = json!({"kind": "website_login", "origins": [world.shop.url], "secret": {"username": "ana", "password": "hunter2"}});
     operations.iter_mut().find(|operation| operation.id() == "save_credential").unwrap().example =
         Some(login);
     let writes_by_role: [(&str, &[&str]); 3] = [
-        ("viewer", &[]),
+        ("viewer", &["/v1/clawhub/catalog/{reference}/verify", "/v1/clawhub/installed/{reference}/verify"]),
         ("approver", &["/v1/action-approvals/{id}/decisions"]),
         (
             "member",
@@ -222,7 +243,7 @@ async fn each_role_reaches_just_the_operations_that_name_it() {
 
 #[tokio::test]
 async fn capabilities_list_just_the_operations_that_answer() {
-    let world = World::start().await;
+    let world = world().await;
     let (records, operations) = (records(&world).await, operations(&world.api).await);
     let offered = async |api: &Api| {
         let support = api.get("/v1/support/capabilities").await.ok();
@@ -246,5 +267,15 @@ async fn capabilities_list_just_the_operations_that_answer() {
         if is_off || operation.method == Method::GET {
             assert_eq!(operation.send(&api, &records).await == 501, is_off, "{}", operation.id());
         }
+    }
+}
+
+#[tokio::test]
+async fn the_manual_lists_every_capability_that_can_be_disabled() {
+    let world = World::start().await;
+    let row =
+        include_str!("../../docs/configuration.md").lines().find(|row| row.starts_with("| `--disable`"));
+    for id in world.api.get("/v1/support/capabilities").await.ok()["capabilities"].each("id") {
+        assert_eq!(row.unwrap().contains(&format!("`{}`", id.text())), id != "support", "{id}");
     }
 }

@@ -109,7 +109,7 @@ async fn an_install_records_provenance_and_reaches_a_model_only_once_bound() {
     refused(stranger.get(installed(ANA, "")).await, 404, "not_found");
 
     world.api.put(BINDING, json!({"skill": skill})).await.is(201);
-    let load = Turn::call("countersign__load_skill", json!({"name": "it", "path": "references/ports.md"}));
+    let load = Turn::call("countersign__load_skill", json!({"name": "it", "file": "references/ports.md"}));
     world.model.script([load, Turn::say("Brest.")]);
     world.ask("Which ports?").await;
     assert_contains(&world.last_tool_results()[0], "as of 1.0.0");

@@ -49,6 +49,21 @@ async fn the_tools_of_server_everything_are_imported_and_called() {
 }
 
 #[tokio::test]
+async fn a_server_of_the_official_sdk_is_called_in_the_new_protocol() {
+    let Some(python) = peer::python("mcp_app.py", "mcp.server.mcpserver").await else { return };
+    let (server, world) = tokio::join!(Peer::start(python), trusting_world());
+    let skill =
+        world.import(json!({"id": "mail", "mcp": {"url": format!("{}/mcp", server.url)}})).await.is(201);
+    world.bind_all(&skill, json!({})).await;
+
+    for to in ["bo", "Zoë"] {
+        let expected = json!({"to": to, "protocol": "2026-07-28"});
+        assert_eq!(world.output_of("send", json!({"to": to})).await, expected);
+    }
+    assert_eq!(world.failure_of("send", json!({"to": "nobody"})).await, "tool_error");
+}
+
+#[tokio::test]
 async fn a_tool_is_an_untrusted_write_whatever_it_says_of_itself() {
     let world = World::start().await;
     let mut marked_badly = tool("bad");
