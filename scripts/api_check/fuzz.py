@@ -20,9 +20,9 @@ DRAFT = {
     "task": "Refund order 8",
     "rubric": "The order is refunded.",
 }
-# One Turn's calls, which leave a task, a schedule and a card of each kind.
+DISCOVER: dict[str, Json] = {"skills__discover": {"query": "payments"}}
+# The next Turn's calls, which leave a task, a schedule and a card of each kind.
 WORK: dict[str, Json] = {
-    "skills__discover": {},
     "skills__request_setup": {
         "skill_id": "payments",
         "source": "local",
@@ -42,7 +42,9 @@ class AuthoringShop(shop.Shop):
         script = scripts.get(self.path.removesuffix("/chat/completions"))
         if script is None:
             return super().do_POST()
-        self.rfile.read(int(self.headers["content-length"]))
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if script is WORK and request["messages"][-1]["role"] == "user":
+            script = DISCOVER
         calls = [
             {
                 "id": name,
@@ -65,7 +67,9 @@ def seed_work(api: Api, shop_url: str) -> None:
     api.send("POST", "/deployments", {"name": "crew", "team": "crew"})
     for name in ("skills", "work"):
         skill = {"id": name, "source": "builtin", "version": 1}
-        actions = [tool.split("__")[1] for tool in WORK if tool.startswith(name)]
+        actions = [
+            tool.split("__")[1] for tool in DISCOVER | WORK if tool.startswith(name)
+        ]
         api.send(
             "PUT",
             f"/deployments/crew/bindings/{name}",
