@@ -1,4 +1,4 @@
-"""Seeds a database, then runs schemathesis on a server that can reach nothing."""
+"""Seeds a database, then runs schemathesis on a server that can reach nothing but loopback."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from typing import Any
 
 import shop
 from fixture import Api, Json, installation, running_shop, set_up_refunds
+from registry import Registry
 
 HERE = Path(__file__).resolve().parent
 DRAFT = {
@@ -19,9 +20,9 @@ DRAFT = {
     "task": "Refund order 8",
     "rubric": "The order is refunded.",
 }
-# One Turn's calls, which leave a task, a schedule and a card of each kind.
+DISCOVER: dict[str, Json] = {"skills__discover": {"query": "payments"}}
+# The next Turn's calls, which leave a task, a schedule and a card of each kind.
 WORK: dict[str, Json] = {
-    "skills__discover": {},
     "skills__request_setup": {
         "skill_id": "payments",
         "source": "local",
@@ -41,7 +42,9 @@ class AuthoringShop(shop.Shop):
         script = scripts.get(self.path.removesuffix("/chat/completions"))
         if script is None:
             return super().do_POST()
-        self.rfile.read(int(self.headers["content-length"]))
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if script is WORK and request["messages"][-1]["role"] == "user":
+            script = DISCOVER
         calls = [
             {
                 "id": name,
@@ -64,7 +67,9 @@ def seed_work(api: Api, shop_url: str) -> None:
     api.send("POST", "/deployments", {"name": "crew", "team": "crew"})
     for name in ("skills", "work"):
         skill = {"id": name, "source": "builtin", "version": 1}
-        actions = [tool.split("__")[1] for tool in WORK if tool.startswith(name)]
+        actions = [
+            tool.split("__")[1] for tool in DISCOVER | WORK if tool.startswith(name)
+        ]
         api.send(
             "PUT",
             f"/deployments/crew/bindings/{name}",
@@ -101,6 +106,8 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
     api.send("PUT", "/model-routing-profiles/spare", {"models": [author]})
 
     seed_work(api, shop_url)
+    for slug in ("tides", "spare"):
+        api.send("POST", f"/clawhub/catalog/{slug}/install", {})
 
     def ids(path: str) -> list[str]:
         return [record["id"] for record in api.send("GET", path)["data"]]
@@ -118,6 +125,8 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
         "keys": ids("/keys?principal=user:spare") + ids("/keys?principal=user:team"),
         "own-key": ids("/keys?principal=user:check"),
         "skills": ["payments"],
+        "catalog": ["tides"],
+        "installed": ["tides"],
         "skill-sources": ["team"],
         # By id, since generated requests rename them.
         "agents": ids("/agents"),
@@ -144,7 +153,13 @@ def check_streams(api: Api, sessions: list[str]) -> None:
 
 
 def main() -> int:
-    with installation() as installed, tempfile.TemporaryDirectory() as scratch:
+    with (
+        installation() as installed,
+        tempfile.TemporaryDirectory() as scratch,
+        running_shop(Registry) as registry_url,
+    ):
+        installed.environment["CLAWHUB_REGISTRY"] = registry_url
+        installed.environment["COUNTERSIGN_CLAWHUB_MUTATIONS"] = "true"
         key = installed.create_admin_key()
         # Only these fixed requests ever meet a worker.
         with (

@@ -1,8 +1,8 @@
 //! Importing an MCP server's tools, and calling them.
 
 use super::mcp_server::{McpServer, Next, TOKEN};
-use super::peer::Peer;
 use super::*;
+use crate::support::peer::Peer;
 
 fn tool(name: &str) -> Value {
     json!({
@@ -46,6 +46,21 @@ async fn the_tools_of_server_everything_are_imported_and_called() {
     let slow = world.output_of("trigger-long-running-operation", json!({"duration": 0.2, "steps": 2})).await;
     assert_contains(slow.text(), "completed");
     assert_eq!(world.failure_of("get-sum", json!({"a": "two", "b": 3})).await, "invalid_arguments");
+}
+
+#[tokio::test]
+async fn a_server_of_the_official_sdk_is_called_in_the_new_protocol() {
+    let Some(python) = peer::python("mcp_app.py", "mcp.server.mcpserver").await else { return };
+    let (server, world) = tokio::join!(Peer::start(python), trusting_world());
+    let skill =
+        world.import(json!({"id": "mail", "mcp": {"url": format!("{}/mcp", server.url)}})).await.is(201);
+    world.bind_all(&skill, json!({})).await;
+
+    for to in ["bo", "Zoë"] {
+        let expected = json!({"to": to, "protocol": "2026-07-28"});
+        assert_eq!(world.output_of("send", json!({"to": to})).await, expected);
+    }
+    assert_eq!(world.failure_of("send", json!({"to": "nobody"})).await, "tool_error");
 }
 
 #[tokio::test]
