@@ -179,6 +179,8 @@ CREATE TABLE sessions (
     last_seq bigint NOT NULL,
     open_runs text[] COLLATE "C" NOT NULL,
     transcript_from bigint NOT NULL,
+    -- For retention. Not indexed, so that a change is a heap-only update.
+    updated_at      timestamptz NOT NULL,
     record text NOT NULL,
     PRIMARY KEY (tenant_id, id)
 ) WITH (fillfactor = 80);
@@ -342,5 +344,6 @@ CREATE TABLE jobs (
     PRIMARY KEY (tenant_id, id)
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
 CREATE INDEX jobs_by_due_time ON jobs (due_at);
+CREATE INDEX jobs_by_tenant ON jobs (tenant_id, due_at);
 
 INSERT INTO jobs (tenant_id, id, kind, due_at) VALUES ('', 'sweep', 'sweep', now() + interval '1 minute');

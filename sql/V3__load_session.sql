@@ -2,6 +2,14 @@
 -- unnamed statements that a transaction-mode pooler needs. Being STABLE, each sees one snapshot.
 -- Sequential scans are off because a plan made while the tables were empty would outlive that.
 
+CREATE FUNCTION load_keys(hashes text[])
+RETURNS TABLE (key_record text, tenant text, tenant_disabled boolean, read_at timestamptz, hash text)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY SELECT record, tenant_id, (SELECT disabled FROM tenants WHERE id = tenant_id), now(), token_hash
+    FROM keys WHERE token_hash = ANY (hashes);
+END $$;
+
 -- What can change around a Session without changing the Session.
 CREATE FUNCTION load_deployment(tenant text, id_or_name text)
 RETURNS TABLE (revision_id text, profile text, tenant_disabled boolean, has_budget boolean, has_webhooks boolean, read_at timestamptz)

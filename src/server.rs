@@ -24,6 +24,7 @@ use crate::outbound::http::Http;
 use crate::outbound::vault::{MasterKey, Vault};
 use crate::service::Services;
 use crate::service::setups::Setups;
+use crate::service::traces::Traces;
 use crate::skills;
 use crate::store::connection::Target;
 use crate::store::database::Database;
@@ -44,12 +45,27 @@ pub enum ProcessRole {
 const STACK_BYTES: usize = 32 * 1024 * 1024;
 const DEFAULT_CONNECTIONS: usize = 10;
 
-/// Sets up logging and a runtime, and runs `main` on it.
-pub fn block_on<T>(main: impl Future<Output = T>) -> std::io::Result<T> {
+/// Text for a person at a terminal, and otherwise a JSON object to a line.
+fn start_logging() {
     let filter =
         EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,countersign=info"));
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
-    logs.with_ansi(std::io::stderr().is_terminal()).try_init().ok();
+    let (logs, is_terminal) = (
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr),
+        std::io::stderr().is_terminal(),
+    );
+    match std::env::var("COUNTERSIGN_LOG_FORMAT")
+        .map_or(is_terminal, |format| format.eq_ignore_ascii_case("text"))
+    {
+        true => logs.with_ansi(is_terminal).try_init().ok(),
+        false => logs.json().flatten_event(true).with_span_list(false).try_init().ok(),
+    };
+}
+
+/// Sets up logging and a runtime, and runs `main` on it.
+pub fn block_on<T>(main: impl Future<Output = T>) -> std::io::Result<T> {
+    start_logging();
+    // The usual soft limit, 1,024, is less than one process's long polls and model calls.
+    rlimit::increase_nofile_limit(u64::MAX).ok();
     let runtime =
         tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
     let outcome = runtime.block_on(main);
@@ -83,6 +99,7 @@ pub struct Config {
     pub browser: Browser,
     pub public_url: Option<String>,
     pub disabled_capabilities: Vec<String>,
+    pub rates: api::Rates,
 }
 
 pub struct Server {
@@ -108,6 +125,8 @@ impl Server {
             clawhub: Registry::new(&config.clawhub_registry),
             setups: Setups::new(skills::context::skill()),
             authorizer: config.authorizer,
+            metrics: Default::default(),
+            traces: Traces::from_environment()?,
             browser: config.browser,
             public_url: config.public_url.map(|url| url.trim_end_matches('/').into()),
             lease: config.lease,
@@ -125,6 +144,7 @@ impl Server {
             stopping: stopping.clone(),
 
             clawhub_mutations: config.clawhub_mutations,
+            throttle: api::Throttle::new(config.rates),
             disabled_capabilities: config.disabled_capabilities,
         };
         let router = if config.role == ProcessRole::Worker {
@@ -158,6 +178,7 @@ impl Server {
         let serve_then_finish = async {
             tokio::join!(self.serve(socket), self.worker.run(self.role != ProcessRole::Api));
             signals.flush(database).await;
+            self.services.traces.flush();
         };
         tokio::select! {
             _ = background => {}

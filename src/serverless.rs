@@ -21,10 +21,12 @@ use crate::outbound::vault::MasterKey;
 use crate::server::{Host, ProcessRole, Server};
 use crate::service::key;
 use crate::service::live::persist;
+use crate::service::operator;
 use crate::settings::Settings;
 use crate::store::connection::Target;
+use crate::store::job;
 use crate::store::migrations::migrate;
-use crate::store::{job, tenant};
+use crate::store::sealed;
 
 pub use crate::server::block_on;
 
@@ -57,6 +59,8 @@ enum Action {
     CreateKey { tenant: String, principal: String, roles: Vec<Role> },
     DisableTenant { tenant: String },
     EnableTenant { tenant: String },
+    DeleteTenant { tenant: String },
+    CountSecrets {},
 }
 
 impl Command {
@@ -65,11 +69,10 @@ impl Command {
         let target = target(database_url)?;
         let database = crate::store::database::Database::new(&target, 1, limits::STATEMENT_TIME)?;
         persist(limits::DATABASE_RESUME_TIME, || database.now()).await?;
-        let disable =
-            async |name: &str, disabled| match tenant::set_disabled(&database, name, disabled).await? {
-                true => Ok(json!({"tenant": name, "disabled": disabled})),
-                false => Err(Error(format!("there is no tenant `{name}`"))),
-            };
+        let disable = async |name: &str, disabled| {
+            operator::set_disabled(&database, name, disabled).await?;
+            Ok(json!({"tenant": name, "disabled": disabled}))
+        };
         match self.0 {
             Action::Migrate {} => {
                 Ok(migrate(&target, &crate::skills::shipped()).await.map(|()| json!({"migrated": true}))?)
@@ -79,6 +82,14 @@ impl Command {
             )),
             Action::DisableTenant { tenant } => disable(&tenant, true).await,
             Action::EnableTenant { tenant } => disable(&tenant, false).await,
+            Action::DeleteTenant { tenant } => {
+                Ok(operator::delete_tenant(&database, &tenant).await.map(|()| json!({"deleted": tenant}))?)
+            }
+            Action::CountSecrets {} => Ok(sealed::census(&database)
+                .await?
+                .into_iter()
+                .map(|(key, count)| (hex::encode(key), count))
+                .collect()),
         }
     }
 }
@@ -233,6 +244,7 @@ impl Instance {
     }
 
     fn settle(&self) {
+        self.server.services.traces.flush();
         if self.sleeps {
             self.server.services.database.close_connections();
         }

@@ -66,6 +66,8 @@ pub struct Settings {
     /// A YAML list of credentials that are kept in environment variables or files
     #[arg(long, env = "COUNTERSIGN_CREDENTIAL_REFERENCES", value_name = "FILE")]
     credential_references: Option<PathBuf>,
+    #[command(flatten)]
+    rates: crate::api::Rates,
 }
 
 impl Settings {
@@ -124,6 +126,7 @@ impl Settings {
             network: if self.allow_private_network { Network::Any } else { Network::Public },
             public_url: self.public_url.clone(),
             disabled_capabilities: self.disable.clone(),
+            rates: self.rates,
         })
     }
 }

@@ -62,6 +62,8 @@ pub const CAPABILITIES: &[Capability] = &[
     Capability::beta("mcp-gateway", super::gateway::operations),
     Capability::beta("budget", budget::operations),
     Capability::beta("keys", key::operations),
+    Capability::beta("audit-log", super::audit::operations),
+    Capability::beta("retention", super::retention::operations),
     Capability::beta(SUPPORT, operations),
 ];
 
@@ -75,6 +77,11 @@ pub fn capability_ids() -> Vec<&'static str> {
 impl Capability {
     const fn beta(id: &'static str, operations: fn() -> Vec<Operation>) -> Self {
         Self { id, posture: "beta", journey: None, operations }
+    }
+
+    /// Whether its changes go in the audit log. Day-to-day work has records of its own.
+    pub fn is_audited(&self) -> bool {
+        !matches!(self.id, "outreach" | "skill-proposals")
     }
 
     /// Why this installation does not offer the operation, if it does not.

@@ -114,9 +114,10 @@ pub async fn envelope(State(api): State<Api>, request: Request, next: Next) -> R
         ErrorKind::Unavailable => Some((header::RETRY_AFTER, "1")),
         _ => None,
     };
-    for (name, value) in advice.into_iter().chain([(header::CONTENT_TYPE, "application/json")]) {
-        parts.headers.insert(name, HeaderValue::from_static(value));
+    if let Some((name, value)) = advice {
+        parts.headers.entry(name).or_insert(HeaderValue::from_static(value));
     }
+    parts.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     parts.headers.remove(header::CONTENT_LENGTH);
     parts.status = status(error.kind);
     Response::from_parts(parts, json::text(&ErrorResponse::new(error.kind, message, &base_url)).into())

@@ -11,7 +11,9 @@ use axum::response::Response;
 
 use super::Api;
 use super::capabilities::{Access, Capability, Operation};
+use super::request_log::RequestId;
 use crate::domain::access::Caller;
+use crate::domain::audit::Act;
 use crate::domain::error::{Error, Result, require};
 use crate::domain::key::token_hash;
 use crate::domain::names::listed;
@@ -20,6 +22,7 @@ use crate::service::Services;
 use crate::service::command::Command;
 use crate::store::idempotency::IdempotencyKey;
 use crate::store::key;
+use axum::response::IntoResponse;
 
 pub const API_VERSION: &str = "2026-08-27";
 
@@ -30,6 +33,8 @@ pub struct Gate {
     query_parameters: Vec<String>,
     most_body_bytes: usize,
     needs_version: bool,
+    /// The capability and operation, if the audit log has them.
+    audited: Option<(&'static str, String)>,
 }
 
 impl Gate {
@@ -42,6 +47,8 @@ impl Gate {
             query_parameters: operation.query_parameters(),
             most_body_bytes: operation.most_body_bytes,
             needs_version: operation.needs_version,
+            audited: (capability.is_audited() && operation.method != "get")
+                .then(|| (capability.id, json::plain(&operation.documented["operationId"]))),
         })
     }
 
@@ -60,7 +67,12 @@ impl Gate {
 
 pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
-    let caller = authenticate(&gate.api.services, &parts.headers).await?;
+    let _place = match gate.api.throttle.admit(&gate.api.services, bearer_token(&parts.headers)?) {
+        Ok(place) => place,
+        Err(refusal) => return Ok(refusal.into_response()),
+    };
+    let (caller, key) = authenticate(&gate.api.services, &parts.headers).await?;
+    tracing::Span::current().record("tenant", &caller.tenant).record("principal", &caller.principal);
     if gate.needs_version {
         check_version(&parts.headers)?;
     }
@@ -71,7 +83,16 @@ pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) 
     gate.check_query(parts.uri.query().unwrap_or_default())?;
     let body = read_body(&parts.headers, body, gate.most_body_bytes).await?;
     let idempotency = idempotency_key(&gate.api.services, &caller, &parts, &body)?;
-    parts.extensions.insert(Command { caller, idempotency });
+    let audit = gate.audited.as_ref().map(|(capability, operation)| Act {
+        principal: caller.principal.clone(),
+        key: Some(key),
+        capability: (*capability).into(),
+        operation: operation.clone(),
+        path: Some(parts.uri.path().into()),
+        request_id: parts.extensions.get::<RequestId>().map(|id| id.0.clone()),
+        keeps_result: true,
+    });
+    parts.extensions.insert(Command { caller, idempotency, audit });
     Ok(next.run(Request::from_parts(parts, body.into())).await)
 }
 
@@ -81,13 +102,17 @@ fn text_header<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>
     headers.get(name).map(|value| value.to_str().map_err(not_text)).transpose()
 }
 
-/// Never cached, so that a revoked key or a disabled tenant is refused at once.
-pub async fn authenticate(services: &Services, headers: &HeaderMap) -> Result<Caller> {
+fn bearer_token(headers: &HeaderMap) -> Result<&str> {
     let given = text_header(headers, "authorization").ok().flatten().and_then(|value| value.split_once(' '));
-    let (_, token) = given
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .ok_or_else(|| Error::invalid_key("Add the header `Authorization: Bearer <key>`."))?;
-    let bearer = key::by_token_hash(&services.database, &token_hash(token.trim())).await?;
+    let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    given
+        .map(|(_, token)| token.trim())
+        .ok_or_else(|| Error::invalid_key("Add the header `Authorization: Bearer <key>`."))
+}
+
+/// Also gives the key's id. Never cached, so that a revoked key or a disabled tenant is refused at once.
+pub async fn authenticate(services: &Services, headers: &HeaderMap) -> Result<(Caller, String)> {
+    let bearer = key::by_token_hash(&services.database, &token_hash(bearer_token(headers)?)).await?;
     let bearer = bearer.ok_or_else(|| {
         Error::invalid_key("This key is unknown. `countersign admin create-key` makes one.")
     })?;
@@ -98,7 +123,8 @@ pub async fn authenticate(services: &Services, headers: &HeaderMap) -> Result<Ca
             bearer.tenant
         )));
     }
-    Caller::new(bearer.tenant, bearer.key, text_header(headers, "countersign-on-behalf-of")?)
+    let key = bearer.key.id.clone();
+    Ok((Caller::new(bearer.tenant, bearer.key, text_header(headers, "countersign-on-behalf-of")?)?, key))
 }
 
 fn check_version(headers: &HeaderMap) -> Result<()> {
@@ -148,6 +174,6 @@ fn idempotency_key(
     Ok(Some(IdempotencyKey {
         principal: caller.principal.clone(),
         key: key.into(),
-        request_hash: services.vault.request_hash(&parts),
+        request_hashes: services.vault.request_hashes(&parts),
     }))
 }

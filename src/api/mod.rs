@@ -5,6 +5,7 @@ mod agent;
 mod agent_draft;
 mod approval;
 mod artifact;
+mod audit;
 mod binding;
 mod budget;
 mod capabilities;
@@ -25,6 +26,8 @@ mod pages;
 mod profile;
 mod project;
 mod proposal;
+mod request_log;
+mod retention;
 mod run;
 mod session;
 mod skill;
@@ -33,6 +36,7 @@ mod source_policy;
 mod stream;
 mod task;
 mod team;
+mod throttle;
 mod unsubscribe;
 mod upgrade;
 mod wait;
@@ -48,6 +52,8 @@ use tokio_util::sync::CancellationToken;
 pub use capabilities::capability_ids;
 pub use error::refuse;
 pub use gate::API_VERSION;
+pub use pages::metrics_router;
+pub use throttle::{Rates, Throttle};
 pub use wait::answer_by;
 
 use crate::domain::error::Error;
@@ -61,6 +67,7 @@ pub struct ApiState {
     pub stopping: CancellationToken,
 
     pub clawhub_mutations: bool,
+    pub throttle: Throttle,
     pub disabled_capabilities: Vec<String>,
 }
 
@@ -115,5 +122,6 @@ fn finish(routes: Router<Api>, api: Api) -> Router {
         .merge(pages::health())
         .fallback(async || Error::not_found("There is no such route. /docs lists them."))
         .layer(from_fn_with_state(api.clone(), error::envelope))
+        .layer(from_fn_with_state(api.clone(), request_log::record))
         .with_state(api)
 }

@@ -28,11 +28,13 @@ const CALLBACK: &str = "/oauth/callback";
 )]
 pub async fn authorize_credential(
     State(api): State<Api>,
-    command: Command,
+    mut command: Command,
     headers: HeaderMap,
     Path(name): Path<String>,
     Body(body): Body<Expecting>,
 ) -> Result<Response> {
+    // The link is as good as a key to the credential, so the audit log must not keep it.
+    command.audit.iter_mut().for_each(|act| act.keeps_result = false);
     let redirect_uri = api.base_url(&headers) + CALLBACK;
     Ok(oauth::authorize(&api.services, &command, &name, redirect_uri, body.expected_version).await?.ok())
 }

@@ -145,6 +145,7 @@ fn can_give(operation: &Operation, kind: ErrorKind) -> bool {
             | DisabledTenancy
             | Forbidden
             | Internal
+            | RateLimited
             | CapabilityUnavailable
             | Unavailable => true,
             NotFound => operation.path.contains('{'),

@@ -12,6 +12,8 @@ use utoipa_swagger_ui::{Config, SwaggerUi};
 use super::error::{anchor, status};
 use super::{Api, openapi};
 use crate::domain::error::{ErrorKind, Result};
+use crate::service::Services;
+use std::sync::Arc;
 
 static OPENAPI_YAML: LazyLock<String> =
     LazyLock::new(|| serde_saphyr::to_string(&openapi::document()).expect("JSON has a YAML form"));
@@ -45,4 +47,11 @@ async fn error_reference() -> Html<String> {
         format!("<tr id=\"{anchor}\"><td>{status}</td><td><a href=\"#{anchor}\"><code>{name}</code></a></td><td>{meaning}</td></tr>\n")
     });
     Html(include_str!("errors.html").replace("<!-- rows -->", &rows.collect::<String>()))
+}
+
+/// For an address of its own: the figures span all tenants, and need no key.
+pub fn metrics_router(services: Arc<Services>) -> Router {
+    let media_type = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
+    Router::new()
+        .route("/metrics", get(async move || (media_type, services.metrics.render(&services.database).await)))
 }

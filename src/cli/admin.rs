@@ -1,6 +1,6 @@
 //! `countersign admin`: what an operator does without a key.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 
 use super::required_database;
@@ -8,10 +8,12 @@ use super::serve::prepare;
 use crate::domain::access::Role;
 use crate::domain::key::NewKey;
 use crate::domain::limits;
+use crate::outbound::vault::Vault;
 use crate::service::key;
+use crate::service::{master_key, operator};
 use crate::store::connection::Target;
 use crate::store::database::Database;
-use crate::store::tenant;
+use crate::store::sealed;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -35,6 +37,15 @@ pub enum Command {
     DisableTenant { name: String },
     /// Undo disable-tenant
     EnableTenant { name: String },
+    /// Delete a disabled tenant and all that it has, for good
+    DeleteTenant { name: String },
+    /// Seal every secret under the first key in COUNTERSIGN_MASTER_KEY, and say whether the others can go
+    RotateMasterKey,
+    /// Delete the credentials and webhooks that are sealed under a lost master key
+    ForgetMasterKey {
+        /// As a server that refused to start named it
+        fingerprint: String,
+    },
     /// Bring the schema up to date. `serve` does this too
     Migrate,
 }
@@ -56,6 +67,22 @@ pub async fn run(command: Command) -> Result<()> {
         }
         Command::DisableTenant { name } => set_disabled(&target, &name, true).await?,
         Command::EnableTenant { name } => set_disabled(&target, &name, false).await?,
+        Command::DeleteTenant { name } => {
+            operator::delete_tenant(&connect(&target)?, &name).await?;
+            eprintln!("The tenant `{name}` is deleted.");
+        }
+        Command::RotateMasterKey => rotate(&connect(&target)?).await?,
+        Command::ForgetMasterKey { fingerprint } => {
+            let database = connect(&target)?;
+            let known = sealed::census(&database)
+                .await?
+                .into_iter()
+                .find(|(used, _)| hex::encode(used) == fingerprint);
+            let (used, count) =
+                known.with_context(|| format!("nothing is sealed under a key `{fingerprint}`"))?;
+            sealed::discard(&database, used).await?;
+            eprintln!("Deleted {count} secret(s). Save them again.");
+        }
         Command::Migrate => eprintln!("The schema is up to date."),
     }
     Ok(())
@@ -70,7 +97,23 @@ pub async fn create_key(target: &Target, tenant: &str, new: NewKey) -> Result<St
 }
 
 async fn set_disabled(target: &Target, name: &str, disabled: bool) -> Result<()> {
-    ensure!(tenant::set_disabled(&connect(target)?, name, disabled).await?, "there is no tenant `{name}`");
+    operator::set_disabled(&connect(target)?, name, disabled).await?;
     eprintln!("The tenant `{name}` is {}.", if disabled { "disabled" } else { "enabled" });
+    Ok(())
+}
+
+async fn rotate(database: &Database) -> Result<()> {
+    let key = super::serve::required_master_key()?;
+    let vault = Vault::new(&key, Vec::new());
+    master_key::check(database, &vault).await?;
+    while master_key::reseal_some(database, &vault).await? > 0 {}
+    let census = sealed::census(database).await?;
+    let left: i64 = census
+        .iter()
+        .filter(|(used, _)| hex::encode(used) != key.fingerprint())
+        .map(|(_, count)| count)
+        .sum();
+    ensure!(left == 0, "{left} secret(s) are in use or damaged, and still under another key. Run this again");
+    eprintln!("Every secret is under the key {}. The others can go.", key.fingerprint());
     Ok(())
 }

@@ -14,7 +14,6 @@ use crate::domain::access::{Authorizer, Role};
 use crate::domain::address::Network;
 use crate::domain::key::{NewKey, token_hash};
 use crate::outbound::vault::MasterKey;
-use crate::server::Server;
 use crate::settings::{database_target, variable};
 use crate::store::connection::Target;
 use crate::store::key;
@@ -71,7 +70,7 @@ pub async fn run(options: Options) -> Result<()> {
     }
     config.clawhub_mutations = true;
     config.public_url = config.public_url.or(address.map(|address| format!("http://{address}")));
-    let server = Server::new(config)?;
+    let server = options.serve.server(config).await?;
     let mut address_file = File::create(folder.join(ADDRESS_FILE))?;
     if let Some(address) = address {
         write!(address_file, "http://{address}")?;

@@ -53,6 +53,7 @@ impl Door<'_> {
             |cause| FailureCode::InvalidArguments.because(format!("The arguments are not valid: {cause}."));
         self.strip_additions(call);
         self.fix_arguments(call, grant, action)?;
+        super::schema_cost::check(&definition.input_schema, &call.arguments).map_err(invalid)?;
         arguments::apply_defaults(&definition.input_schema, &mut call.arguments);
         arguments::normalise(&mut call.arguments).map_err(invalid)?;
         arguments::validate(&action.input, &call.arguments).map_err(invalid)?;

@@ -14,6 +14,8 @@ const SCHEMA_HOPS: usize = 4;
 
 pub fn compile_schema(field: &str, schema: &Value) -> Result<Validator> {
     json::check_object(field, schema, limits::SCHEMA_BYTES)?;
+    super::schema_cost::check_schema(schema)
+        .map_err(|cause| Error::malformed(format!("`{field}` is not a usable JSON Schema: {cause}.")))?;
     jsonschema::options().offline().build(schema).map_err(|error| {
         Error::malformed(format!("`{field}` is not a usable JSON Schema: {}.", describe(&error)))
     })

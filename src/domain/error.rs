@@ -82,7 +82,7 @@ error_kinds! {
     ClawhubCanceled clawhub_canceled "clawhub.canceled" "The server had to stop before the registry answered. Retry.";
     ClawhubUnavailable clawhub_unavailable "clawhub.unavailable" "The registry gave no usable answer. Retry later.";
     Unavailable unavailable "runtime.unavailable"
-        "The database did not answer. Retry with the same Idempotency-Key.";
+        "The database did not answer, or the server is overloaded. Retry with the same Idempotency-Key.";
 }
 
 impl ErrorKind {

@@ -9,6 +9,7 @@ use cel::{Context, Env, ExecutionError, IdedExpr, Value as Cel};
 use serde_json::Value;
 
 use super::error::{Error, Result, require};
+use super::expression_cost::{Meter, instrument};
 use super::limits;
 use super::names::{check_text, listed};
 
@@ -27,7 +28,7 @@ impl Expression {
     pub fn compile(field: &str, source: &str, known: &[&str]) -> Result<Self> {
         check_text(field, source, limits::EXPRESSION_BYTES)?;
         let parser = ENV.parser().max_recursion_depth(limits::EXPRESSION_DEPTH);
-        let tree = parser.parse(source).map_err(|errors| {
+        let mut tree = parser.parse(source).map_err(|errors| {
             let first = errors.errors.first();
             let cause = first.map(|error| format!("{} (column {})", error.msg, error.pos.1));
             Error::malformed(format!("`{field}` is not valid CEL: {}", cause.unwrap_or_default()))
@@ -41,6 +42,7 @@ impl Expression {
                 listed(known)
             );
         }
+        instrument(&mut tree, &known.iter().map(ToString::to_string).collect::<Vec<_>>());
         Ok(Self { tree, variables })
     }
 
@@ -78,7 +80,7 @@ fn collect_free_variables(tree: &IdedExpr, bound: &[&str], free: &mut Vec<String
 }
 
 /// The variables that expressions are evaluated against.
-pub struct Scope(Context<'static, 'static>);
+pub struct Scope(Context<'static, 'static>, Meter);
 
 impl Scope {
     pub fn new<'a>(variables: impl IntoIterator<Item = (&'a str, &'a Value)>) -> Self {
@@ -87,11 +89,14 @@ impl Scope {
         for (name, value) in variables {
             context.add_variable_from_value(name, to_cel(value));
         }
-        Self(context)
+        let meter = Meter::attach(&mut context);
+        Self(context, meter)
     }
 
     pub fn evaluate(&self, expression: &Expression) -> Result<Value, String> {
-        let value = self.0.resolve(&expression.tree).map_err(|error| error.to_string())?;
+        let value = self.0.resolve(&expression.tree);
+        self.1.check()?;
+        let value = value.map_err(|error| error.to_string())?;
         to_json(&value).ok_or_else(|| "its value has no JSON form".to_owned())
     }
 }

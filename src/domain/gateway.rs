@@ -65,7 +65,9 @@ pub fn instructions(setup: &Setup) -> String {
 /// The same for two calls that differ only in key order, number spelling, defaults or fixed arguments.
 pub fn fingerprint(setup: &Setup, call: &GivenCall) -> String {
     let mut given = call.arguments.clone();
-    if let Some((grant, action)) = setup.action(&call.binding, &call.action) {
+    if let Some((grant, action)) = setup.action(&call.binding, &call.action)
+        && super::schema_cost::check(&action.definition.input_schema, &given).is_ok()
+    {
         arguments::apply_defaults(&action.definition.input_schema, &mut given);
         given
             .as_object_mut()

@@ -183,6 +183,20 @@ pub const GATEWAY_WAIT: Duration = Duration::from_secs(15);
 pub const UNCOLLECTED_CALLS: usize = 256;
 pub const FRAGMENT_BYTES: usize = 2 * KIB;
 
+// Operations
+pub const BATCH_SIZE: usize = 64;
+pub const BATCH_LANES: usize = 4;
+pub const BATCHED_CHANGE_BYTES: usize = 64 * KIB;
+pub const WAITING_STATEMENTS: usize = 2048;
+pub const QUEUE_TIME: Duration = Duration::from_secs(300);
+pub const EXPRESSION_STEPS: usize = 5_000_000;
+pub const SCHEMA_STEPS: usize = 2_000_000;
+pub const SCHEMA_DEPTH: usize = 512;
+pub const AUDITED_RESULT_BYTES: usize = 64 * KIB;
+pub const RETENTION_DAYS: u32 = 3650;
+pub const DELIVERY_LOG_DAYS: i32 = 30;
+pub const ERASED_AT_ONCE: usize = 200;
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;

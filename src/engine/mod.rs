@@ -4,6 +4,7 @@ mod agent_draft;
 mod browser_context;
 mod deadline;
 mod dispatch;
+mod erasure;
 mod errand;
 mod monitor;
 mod proposal;

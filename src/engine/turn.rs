@@ -98,6 +98,9 @@ pub async fn call_model(
         })),
         None => None,
     };
+    if let Some(Ok(answer)) = &answer {
+        services.metrics.count_tokens(&answer.usage);
+    }
     if let Some(Err(error)) = &answer {
         tracing::warn!(
             job = shift.lease.id,

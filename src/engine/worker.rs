@@ -16,6 +16,8 @@ use crate::domain::work::Errand;
 use crate::service::change::{Slot, Work};
 use crate::service::{self, Services};
 use crate::store::job::{self, Lease};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use tracing::Instrument;
 
 /// Each kind of job, and what runs it. The second argument is the job's `losses`.
 const KINDS: &[(&str, Handler)] = &[
@@ -27,6 +29,7 @@ const KINDS: &[(&str, Handler)] = &[
     (service::project::MONITOR_JOB, |shift, losses| Box::pin(monitor::read(shift, losses))),
     (crate::store::browser_context::JOB, |shift, _| Box::pin(browser_context::close_if_idle(shift))),
     (crate::store::webhook::JOB, |shift, losses| Box::pin(super::webhook::deliver(shift, losses))),
+    (service::erasure::JOB, |shift, _| Box::pin(super::erasure::erase_principal(shift))),
     ("sweep", |shift, _| Box::pin(sweep::sweep(shift))),
 ];
 
@@ -34,6 +37,7 @@ const KINDS: &[(&str, Handler)] = &[
 pub const ESSENTIAL_JOBS: &[&str] = &[
     "run",
     Errand::JOB,
+    service::erasure::JOB,
     crate::store::webhook::JOB,
     service::project::MONITOR_JOB,
     service::proposal::JOB,
@@ -57,11 +61,13 @@ pub struct Worker {
     stopping: CancellationToken,
     /// Requests that change a Session, and the work that they take on.
     handed: TaskTracker,
+    /// Set while more is due than there are slots for: the tenant that was served last.
+    backlog: Arc<Mutex<Option<String>>>,
 }
 
 impl Worker {
     pub fn new(services: Arc<Services>, stopping: CancellationToken) -> Self {
-        Self { services, stopping, handed: TaskTracker::new() }
+        Self { services, stopping, handed: TaskTracker::new(), backlog: Arc::default() }
     }
 
     /// Works until the process is told to stop, then finishes or hands back what is in flight.
@@ -111,8 +117,12 @@ impl Worker {
             if slots.is_empty() || deadline.stop.is_cancelled() {
                 return Ok(Some(limits::BRISK_POLL_INTERVAL));
             }
-            let jobs = job::claim(&services.database, kinds(), slots.len(), services.lease).await?;
-            let more_may_be_due = jobs.len() == slots.len();
+            let (after_tenant, room) = (self.backlog().clone(), slots.len());
+            let jobs = job::claim(&services.database, kinds(), room, services.lease, after_tenant.as_deref())
+                .await?;
+            // A claim for one tenant says nothing of the others, unless it found none.
+            let more_may_be_due = jobs.len() == room || after_tenant.is_some() && !jobs.is_empty();
+            *self.backlog() = jobs.last().filter(|_| more_may_be_due).map(|job| job.lease.tenant.clone());
             for (job, slot) in jobs.into_iter().zip(slots) {
                 let Some((_, handler)) = KINDS.iter().find(|(kind, _)| *kind == job.kind) else { continue };
                 let shift = self.shift(job.lease, deadline);
@@ -122,6 +132,10 @@ impl Worker {
                 return job::next_due(&services.database, kinds()).await;
             }
         }
+    }
+
+    fn backlog(&self) -> MutexGuard<'_, Option<String>> {
+        self.backlog.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn until_stopped(&self) -> Deadline {
@@ -150,7 +164,9 @@ impl Worker {
         F: Future<Output = Result<(T, Option<Work>)>> + Send + 'static,
     {
         let (answer, answered) = oneshot::channel();
-        let (worker, use_case) = (self.clone(), Box::pin(use_case(self.free_slot())));
+        // New requests must not take the slots that queued jobs are waiting for.
+        let slot = self.backlog().is_none().then(|| self.free_slot()).flatten();
+        let (worker, use_case) = (self.clone(), Box::pin(use_case(slot)));
         self.handed.spawn(async move {
             let (result, work) = match use_case.await {
                 Ok((value, work)) => (Ok(value), work),
@@ -169,8 +185,8 @@ impl Worker {
 impl Shift {
     /// After an error the lease is left to run out, which counts as a loss and lets another try.
     async fn work(&self, _slot: Slot, work: BoxFuture<'_, Result<()>>) {
-        tokio::select! {
-            outcome = work => if let Err(error) = outcome {
+        let span = tracing::error_span!("job", tenant = self.lease.tenant, job = self.lease.id);
+        tokio::select! { outcome = work.instrument(span) => if let Err(error) = outcome {
                 tracing::error!(job = self.lease.id, %error, "a job stopped on an error");
             },
             () = self.renew() => {}

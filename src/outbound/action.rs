@@ -12,6 +12,7 @@ use super::keyring::Keyring;
 use crate::domain::action_call::Outcome;
 use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::http_action::{HttpMethod, HttpRequest};
+use crate::domain::schema_cost;
 use crate::domain::skill::CompiledAction;
 use crate::domain::{arguments, json, limits};
 
@@ -128,8 +129,14 @@ impl Sending<'_> {
     }
 
     pub(super) fn check_output(&self, output: Value) -> Result<Output, Failure> {
-        let checked =
-            self.action.output.as_ref().map_or(Ok(()), |schema| arguments::validate(schema, &output));
+        let checked = self.action.output.as_ref().map_or(Ok(()), |schema| {
+            self.action
+                .definition
+                .output_schema
+                .iter()
+                .try_for_each(|written| schema_cost::check(written, &output))?;
+            arguments::validate(schema, &output)
+        });
         match checked
             .map_err(|cause| format!("The service's answer does not match `output_schema`: {cause}."))
         {

@@ -61,12 +61,14 @@ pub fn event_data(stream: &str) -> Vec<(serde_json::Value, bool)> {
 pub struct Http {
     /// Built on first use, since loading the root certificates would slow every start.
     client: OnceLock<Result<Client, SendError>>,
+    /// For `http:`, which needs none.
+    plain_client: OnceLock<Result<Client, SendError>>,
     network: Network,
 }
 
 impl Http {
     pub fn new(network: Network) -> Self {
-        Self { client: OnceLock::new(), network }
+        Self { client: OnceLock::new(), plain_client: OnceLock::new(), network }
     }
 
     /// The guard, for a connection that is not HTTP. Connect to exactly what it gives.
@@ -74,8 +76,9 @@ impl Http {
         allowed(self.network, host.trim_matches(['[', ']']), port).await
     }
 
-    fn build_client(&self) -> reqwest::Result<Client> {
-        Client::builder()
+    fn build_client(&self, is_plain: bool) -> reqwest::Result<Client> {
+        let builder = if is_plain { Client::builder().tls_certs_only([]) } else { Client::builder() };
+        builder
             .user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")))
             .dns_resolver(Arc::new(GuardedResolver(self.network)))
             // A proxy would resolve names itself, out of the guard's sight.
@@ -133,7 +136,9 @@ impl Http {
         if let Some(address) = literal.filter(|address| !self.network.allows(*address)) {
             return Err(SendError::Refused(address.to_string()));
         }
-        let client = self.client.get_or_init(|| Ok(self.build_client()?)).as_ref().map_err(Clone::clone)?;
+        let is_plain = url.scheme() == "http";
+        let cell = if is_plain { &self.plain_client } else { &self.client };
+        let client = cell.get_or_init(|| Ok(self.build_client(is_plain)?)).as_ref().map_err(Clone::clone)?;
         let mut response = complete(client.request(method, url).timeout(timeout)).send().await?;
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         let mut received = Received { status, headers, body: Vec::new(), interrupted: None };

@@ -23,12 +23,35 @@ use crate::store::credential::Sealed;
 
 const NONCE_BYTES: usize = 24;
 
+const FINGERPRINT_BYTES: usize = 8;
+
+/// The first key seals. During a rotation there are more, and any of them opens.
 #[derive(Clone)]
-pub struct MasterKey(Zeroizing<[u8; 32]>);
+pub struct MasterKey(Vec<Keys>);
+
+/// Each use of a master key gets a key of its own.
+#[derive(Clone)]
+struct Keys {
+    /// Starts every ciphertext, and tells nothing of the key.
+    fingerprint: Vec<u8>,
+    cipher: XChaCha20Poly1305,
+    request_key: Zeroizing<[u8; 32]>,
+}
 
 impl MasterKey {
-    pub fn parse(base64: &str) -> Option<Self> {
-        Some(Self(Zeroizing::new(STANDARD.decode(base64.trim()).ok()?.try_into().ok()?)))
+    /// Keys in base64, with commas between them.
+    pub fn parse(text: &str) -> Option<Self> {
+        let keys = text.split(',').map(|base64| {
+            let master: Zeroizing<[u8; 32]> =
+                Zeroizing::new(STANDARD.decode(base64.trim()).ok()?.try_into().ok()?);
+            let derive = |purpose: &str| Zeroizing::new(hmac(&*master, &[purpose.as_bytes()]));
+            Some(Keys {
+                fingerprint: derive("fingerprint")[..FINGERPRINT_BYTES].into(),
+                cipher: XChaCha20Poly1305::new(&(*derive("vault")).into()),
+                request_key: derive("requests"),
+            })
+        });
+        keys.collect::<Option<_>>().map(Self)
     }
 
     #[cfg(feature = "private-postgres")]
@@ -36,14 +59,9 @@ impl MasterKey {
         STANDARD.encode(rand::random::<[u8; 32]>())
     }
 
-    /// Names this installation, and tells nothing of the key.
+    /// Of the key that seals.
     pub fn fingerprint(&self) -> String {
-        hex::encode(&self.derive("fingerprint")[..8])
-    }
-
-    /// Each use gets a key of its own.
-    fn derive(&self, purpose: &str) -> Zeroizing<[u8; 32]> {
-        Zeroizing::new(hmac(&*self.0, &[purpose.as_bytes()]))
+        hex::encode(&self.0[0].fingerprint)
     }
 }
 
@@ -57,20 +75,23 @@ fn hmac(key: &[u8], parts: &[&[u8]]) -> [u8; 32] {
 }
 
 pub struct Vault {
-    cipher: XChaCha20Poly1305,
-    request_key: Zeroizing<[u8; 32]>,
+    keys: Vec<Keys>,
     references: Vec<Reference>,
 }
 
 impl Vault {
     pub fn new(master: &MasterKey, references: Vec<Reference>) -> Self {
-        let cipher = XChaCha20Poly1305::new(&(*master.derive("vault")).into());
-        Self { cipher, request_key: master.derive("requests"), references }
+        Self { keys: master.0.clone(), references }
     }
 
-    /// A hash that tells nothing of a secret in the request to someone who has only the database.
-    pub fn request_hash(&self, parts: &[&[u8]]) -> String {
-        hex::encode(hmac(&*self.request_key, parts))
+    /// That of the key that seals comes first.
+    pub fn fingerprints(&self) -> Vec<Vec<u8>> {
+        self.keys.iter().map(|keys| keys.fingerprint.clone()).collect()
+    }
+
+    /// A hash under each key. It tells nothing of a secret in the request to someone who has only the database.
+    pub fn request_hashes(&self, parts: &[&[u8]]) -> Vec<String> {
+        self.keys.iter().map(|keys| hex::encode(hmac(&*keys.request_key, parts))).collect()
     }
 
     pub fn references(&self, tenant: &str) -> impl Iterator<Item = &Reference> {
@@ -83,16 +104,23 @@ impl Vault {
 
     fn encrypt(&self, plain: &str, bound_to: &str) -> Result<Vec<u8>> {
         let nonce = rand::random::<[u8; NONCE_BYTES]>();
-        let sealed = self
+        let sealed = self.keys[0]
             .cipher
             .encrypt(&XNonce::from(nonce), Payload { msg: plain.as_bytes(), aad: bound_to.as_bytes() });
-        Ok([&nonce[..], &sealed.map_err(|_| Error::internal("a secret could not be sealed"))?].concat())
+        Ok([
+            &self.keys[0].fingerprint,
+            &nonce[..],
+            &sealed.map_err(|_| Error::internal("a secret could not be sealed"))?,
+        ]
+        .concat())
     }
 
     fn decrypt<T: DeserializeOwned>(&self, sealed: &[u8], bound_to: &str) -> Option<T> {
+        let (keys, sealed) =
+            self.keys.iter().find_map(|keys| Some((keys, sealed.strip_prefix(&keys.fingerprint[..])?)))?;
         let (nonce, ciphertext) = sealed.split_first_chunk::<NONCE_BYTES>()?;
         let plain =
-            self.cipher.decrypt(&XNonce::from(*nonce), Payload { msg: ciphertext, aad: bound_to.as_bytes() });
+            keys.cipher.decrypt(&XNonce::from(*nonce), Payload { msg: ciphertext, aad: bound_to.as_bytes() });
         serde_json::from_slice(&Zeroizing::new(plain.ok()?)).ok()
     }
 
@@ -106,9 +134,17 @@ impl Vault {
         Sealed { credential, ciphertext, .. }: &Sealed,
     ) -> Result<Secret, String> {
         let plain = self.decrypt(ciphertext, &bound_to(tenant, credential));
-        plain
-            .and_then(|plain| Secret::read(credential.kind, &plain).ok())
-            .ok_or_else(|| "it was saved under another master key".into())
+        plain.and_then(|plain| Secret::read(credential.kind, &plain).ok()).ok_or_else(|| {
+            format!(
+                "it was saved under another master key ({})",
+                hex::encode(ciphertext.get(..FINGERPRINT_BYTES).unwrap_or_default())
+            )
+        })
+    }
+
+    /// The same secret under the key that seals.
+    pub fn reseal(&self, tenant: &str, credential: &Credential, ciphertext: &[u8]) -> Option<Vec<u8>> {
+        self.seal(tenant, credential, &self.decrypt(ciphertext, &bound_to(tenant, credential))?).ok()
     }
 
     pub fn seal_endpoint(&self, tenant: &str, webhook: &str, endpoint: &Endpoint) -> Result<Vec<u8>> {

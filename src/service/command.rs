@@ -5,8 +5,10 @@ use serde::de::DeserializeOwned;
 
 use super::Services;
 use crate::domain::access::Caller;
+use crate::domain::audit::Act;
 use crate::domain::error::{Error, Result};
 use crate::domain::{DateTime, json};
+use crate::store::audit;
 use crate::store::database::Transaction;
 use crate::store::idempotency::{self, IdempotencyKey};
 
@@ -14,6 +16,8 @@ use crate::store::idempotency::{self, IdempotencyKey};
 pub struct Command {
     pub caller: Caller,
     pub idempotency: Option<IdempotencyKey>,
+    /// Set if the change belongs in the audit log.
+    pub audit: Option<Act>,
 }
 
 pub struct Done<T> {
@@ -25,6 +29,11 @@ pub struct Done<T> {
 impl Command {
     pub fn tenant(&self) -> &str {
         &self.caller.tenant
+    }
+
+    pub async fn is_repeat(&self, services: &Services) -> Result<bool> {
+        let Some(key) = &self.idempotency else { return Ok(false) };
+        Ok(idempotency::find(&services.database, self.tenant(), key).await?.is_some())
     }
 
     /// The answer to an earlier request with this key. For use before work that precedes the transaction.
@@ -65,10 +74,15 @@ impl Command {
         }
         let now = transaction.lock(self.tenant(), noun).await?;
         let value = change(&transaction, now).await?;
-        if let Some(key) = &self.idempotency {
+        if self.idempotency.is_some() || self.audit.is_some() {
             // By way of its stored form, which leaves out one-time secrets.
-            let replay: T = read(&json::text(&value))?;
-            idempotency::complete(&transaction, self.tenant(), key, &json::text(&replay)).await?;
+            let kept = json::text(&read::<T>(&json::text(&value))?);
+            if let Some(key) = &self.idempotency {
+                idempotency::complete(&transaction, self.tenant(), key, &kept).await?;
+            }
+            if let Some(act) = &self.audit {
+                audit::append(&transaction, self.tenant(), act.clone(), kept, now).await?;
+            }
         }
         transaction.commit().await?;
         Ok(Done { value, replayed: false })

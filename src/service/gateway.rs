@@ -42,7 +42,7 @@ pub async fn call(
     call: GivenCall,
     slot: Option<Slot>,
 ) -> Started<RunAt> {
-    let command = &Command { caller, idempotency: None };
+    let command = &Command { caller, idempotency: None, audit: None };
     let change = Change { services, command, target: Target::Gateway(deployment), spends_tokens: false };
     with_run(
         services,
@@ -53,7 +53,7 @@ pub async fn call(
 }
 
 pub async fn collect(services: &Services, caller: Caller, run: &Run) -> Result<()> {
-    let command = &Command { caller, idempotency: None };
+    let command = &Command { caller, idempotency: None, audit: None };
     let target = Target::Existing(Locator::Session(&run.session));
     let collecting = Change { services, command, target, spends_tokens: false };
     collecting

@@ -3,7 +3,9 @@
 use super::Services;
 use super::command::{Command, Done};
 use crate::domain::DateTime;
+use crate::domain::audit::Act;
 use crate::domain::error::{Error, Result, check_version};
+use crate::domain::json;
 use crate::domain::key::{CreatedKey, Key, NewKey, new_token, token_hash};
 use crate::domain::names::{check_name, new_id};
 use crate::store::database::{Database, Transaction};
@@ -20,6 +22,8 @@ pub async fn bootstrap(database: &Database, tenant: &str, new: NewKey) -> Result
     let now = sql.lock(tenant, "keys").await?;
     tenant::ensure(&sql, tenant).await?;
     let created = insert(&sql, tenant, new, now).await?;
+    store::audit::append(&sql, tenant, Act::of_operator("keys", "create_key"), json::text(&created.key), now)
+        .await?;
     sql.commit().await?;
     Ok(created)
 }

@@ -166,6 +166,8 @@ impl Live {
             self.clock = clock;
             let state = &self.state;
             if !state.changes.events.is_empty() {
+                services.metrics.count_events(&state.changes.events);
+                services.traces.record(state);
                 let changed = state.runs.iter().filter(|record| state.changes.runs.contains(&record.run.id));
                 let progress = Progress {
                     seq: state.session().last_seq,

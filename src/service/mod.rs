@@ -11,17 +11,22 @@ pub mod clawhub;
 pub mod command;
 pub mod credential;
 pub mod deployment;
+pub mod erasure;
 pub mod gateway;
 pub mod import;
 pub mod key;
 pub mod keyring;
 pub mod live;
+pub mod master_key;
+pub mod metrics;
 pub mod oauth;
+pub mod operator;
 pub mod outreach;
 pub mod policy_trial;
 pub mod profile;
 pub mod project;
 pub mod proposal;
+pub mod retention;
 pub mod run;
 pub mod schedule;
 pub mod session;
@@ -30,6 +35,7 @@ pub mod skill;
 pub mod skill_source;
 pub mod source_policy;
 pub mod team;
+pub mod traces;
 pub mod upgrade;
 pub mod webhook;
 
@@ -57,6 +63,8 @@ pub struct Services {
     /// Without a final slash.
     pub public_url: Option<String>,
     pub setups: setups::Setups,
+    pub metrics: metrics::Metrics,
+    pub traces: traces::Traces,
     pub authorizer: Authorizer,
     pub lease: Duration,
     /// One permit for each job that this process may work on at once.

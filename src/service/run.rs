@@ -10,6 +10,7 @@ use crate::domain::names::{check_metadata, check_text};
 use crate::domain::run::{NewRun, Run, RunStatus};
 use crate::domain::session::NewSession;
 use crate::domain::state::{Incoming, SessionState};
+use crate::store::job;
 use crate::store::run;
 use crate::store::session::Locator;
 use crate::store::signals::Watch;
@@ -52,6 +53,16 @@ pub async fn start(
             ));
         }
     };
+    if slot.is_none()
+        && job::is_backlogged(&services.database, command.tenant(), limits::QUEUE_TIME).await?
+        && !command.is_repeat(services).await?
+    {
+        services.announce_job();
+        return Err(Error::rate_limited(format!(
+            "This tenant has Runs that have waited over {} seconds for a worker, so no more are taken.",
+            limits::QUEUE_TIME.as_secs()
+        )));
+    }
     let caller = &command.caller;
     let change = Change { services, command, target, spends_tokens: true };
     let message =

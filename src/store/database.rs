@@ -12,10 +12,13 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{FromSql, ToSql, Type};
 use tokio_postgres::{Client, Row};
 
+use super::batch::Batcher;
 use super::clock::Moment;
 use super::connection::Target;
+use super::{commit, key, session};
 use crate::domain::error::{Error, Result};
 use crate::domain::{DateTime, limits};
+use std::sync::Arc;
 
 /// A value that knows its SQL type.
 pub trait Param: Send + Sync {
@@ -36,6 +39,7 @@ params! {
     &str => TEXT, String => TEXT, Option<&str> => TEXT, Option<String> => TEXT, Vec<String> => TEXT_ARRAY, Vec<&str> => TEXT_ARRAY,
     bool => BOOL, i32 => INT4, i64 => INT8, Option<i64> => INT8, f64 => FLOAT8, Vec<u8> => BYTEA,
     DateTime => TIMESTAMPTZ, serde_json::Value => JSONB,
+    Vec<Vec<u8>> => BYTEA_ARRAY,
 }
 
 /// A `record` column, read as the type that was stored in it.
@@ -93,6 +97,13 @@ pub struct Database {
     pool: Pool,
     /// How long an open transaction may wait for a lock or sit idle.
     patience: Duration,
+    pub(super) batchers: Arc<Batchers>,
+}
+
+pub(super) struct Batchers {
+    pub commits: Batcher<Arc<commit::Parts>, Option<commit::Verdict>>,
+    pub keys: Batcher<String, Option<key::Bearer>>,
+    pub deployments: Batcher<(String, String), Option<session::Around>>,
 }
 
 impl Database {
@@ -104,7 +115,14 @@ impl Database {
             .runtime(Runtime::Tokio1)
             .build()
             .map_err(|error| Error::internal(error.to_string()))?;
-        Ok(Self { pool, patience: (lease * 3 / 4).min(limits::STATEMENT_TIME * 3 / 4) })
+        let batchers = Arc::new(Batchers {
+            commits: Batcher::new(|database, commits| Box::pin(commit::send_batch(database, commits))),
+            keys: Batcher::new(|database, hashes| Box::pin(key::find_bearers(database, hashes))),
+            deployments: Batcher::new(|database, names| {
+                Box::pin(session::around_deployments(database, names))
+            }),
+        });
+        Ok(Self { pool, batchers, patience: (lease * 3 / 4).min(limits::STATEMENT_TIME * 3 / 4) })
     }
 
     /// Sends one statement, and says when. An error from Postgres itself is left to the caller.
@@ -133,6 +151,11 @@ impl Database {
         );
         within_time(transaction.client()?.batch_execute(&begin)).await??;
         Ok(transaction)
+    }
+
+    /// How many statements are waiting for a connection.
+    pub fn waiting(&self) -> usize {
+        self.pool.status().waiting
     }
 
     pub fn close_connections(&self) {

@@ -8,13 +8,17 @@ use crate::domain::limits;
 pub struct IdempotencyKey {
     pub principal: String,
     pub key: String,
-    /// Keyed, because a request may hold a secret.
-    pub request_hash: String,
+    /// Keyed, because a request may hold a secret. There is one for each master key, and the first is stored.
+    pub request_hashes: Vec<String>,
 }
 
 impl IdempotencyKey {
+    pub(super) fn hash(&self) -> &str {
+        &self.request_hashes[0]
+    }
+
     fn replay(&self, earlier_hash: &str, result: String) -> Result<Option<String>> {
-        if earlier_hash == self.request_hash {
+        if self.request_hashes.iter().any(|hash| hash == earlier_hash) {
             return Ok(Some(result));
         }
         Err(Error::idempotency_conflict(
@@ -26,9 +30,8 @@ impl IdempotencyKey {
 /// Takes the key, or returns the result of the request that has it.
 pub async fn claim(sql: &impl Sql, tenant: &str, key: &IdempotencyKey) -> Result<Option<String>> {
     let query = "SELECT * FROM claim_idempotency_key($1, $2, $3, $4, NULL, $5)";
-    let row = sql
-        .one(query, &[&tenant, &key.principal, &key.key, &key.request_hash, &limits::IDEMPOTENCY_DAYS])
-        .await?;
+    let row =
+        sql.one(query, &[&tenant, &key.principal, &key.key, &key.hash(), &limits::IDEMPOTENCY_DAYS]).await?;
     if row.try_get(0)? { Ok(None) } else { key.replay(row.try_get(1)?, row.try_get(2)?) }
 }
 

@@ -21,17 +21,29 @@ pub struct Job {
     pub losses: i32,
 }
 
-/// Claims due jobs of the kinds that this release knows. It touches only `jobs`.
-pub async fn claim(sql: &impl Sql, kinds: Vec<&str>, most: usize, lease: Duration) -> Result<Vec<Job>> {
-    let query =
-        "UPDATE jobs SET epoch = epoch + 1, leased_until = clock_timestamp() + make_interval(secs => $3),
+/// Claims due jobs of the kinds that this release knows, oldest first. It touches only `jobs`.
+/// With `after_tenant`, they are all of the next tenant that has any.
+pub async fn claim(
+    sql: &impl Sql,
+    kinds: Vec<&str>,
+    most: usize,
+    lease: Duration,
+    after_tenant: Option<&str>,
+) -> Result<Vec<Job>> {
+    let whose = if after_tenant.is_some() {
+        "tenant_id = (SELECT next_tenant_with_work($4, $1))"
+    } else {
+        "$4 IS NULL"
+    };
+    let query = format!("UPDATE jobs
+        SET epoch = epoch + 1, leased_until = clock_timestamp() + make_interval(secs => $3),
             losses = losses + (leased_until IS NOT NULL)::integer
         WHERE ctid = ANY (ARRAY(
             SELECT ctid FROM jobs
-            WHERE due_at <= now() AND (leased_until IS NULL OR leased_until < now()) AND kind = ANY ($1)
+            WHERE {whose} AND due_at <= now() AND (leased_until IS NULL OR leased_until < now()) AND kind = ANY ($1)
             ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED))
-        RETURNING tenant_id, id, epoch, kind, losses";
-    let rows = sql.rows(query, &[&kinds, &(most as i64), &lease.as_secs_f64()]).await?;
+        RETURNING tenant_id, id, epoch, kind, losses");
+    let rows = sql.rows(&query, &[&kinds, &(most as i64), &lease.as_secs_f64(), &after_tenant]).await?;
     let jobs = rows.iter().map(|row| {
         let lease = Lease { tenant: row.try_get(0)?, id: row.try_get(1)?, epoch: row.try_get(2)? };
         Ok(Job { lease, kind: row.try_get(3)?, losses: row.try_get(4)? })
@@ -98,4 +110,11 @@ pub async fn next_needed(sql: &impl Sql, kinds: Vec<&str>) -> Result<Option<Dura
 pub async fn hasten(sql: &impl Sql, tenant: &str, ids: Vec<&str>) -> Result<()> {
     let query = "UPDATE jobs SET due_at = least(due_at, now()) WHERE tenant_id = $1 AND id = ANY ($2)";
     sql.execute(query, &[&tenant, &ids]).await
+}
+
+/// Whether one of the tenant's Runs has been due for this long with no worker.
+pub async fn is_backlogged(sql: &impl Sql, tenant: &str, age: Duration) -> Result<bool> {
+    let query = "SELECT 1 FROM jobs WHERE tenant_id = $1 AND due_at < now() - make_interval(secs => $2)
+        AND leased_until IS NULL AND kind = 'run' ORDER BY due_at LIMIT 1";
+    Ok(sql.row(query, &[&tenant, &age.as_secs_f64()]).await?.is_some())
 }

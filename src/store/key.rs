@@ -1,12 +1,16 @@
 //! Bearer keys, of which only a hash is kept.
 
+use super::batch::Batcher;
+use super::database::Database;
 use super::database::{Sql, record};
 use super::select::{Order, Select};
 use crate::domain::error::Result;
 use crate::domain::key::Key;
 use crate::domain::page::{Page, Paging};
 use crate::domain::{DateTime, json};
+use std::collections::HashMap;
 
+#[derive(Clone)]
 pub struct Bearer {
     pub key: Key,
     pub tenant: String,
@@ -14,16 +18,22 @@ pub struct Bearer {
     pub now: DateTime,
 }
 
-pub async fn by_token_hash(sql: &impl Sql, hash: &str) -> Result<Option<Bearer>> {
-    let query = "SELECT record, tenant_id, (SELECT disabled FROM tenants WHERE id = tenant_id), now()
-        FROM keys WHERE token_hash = $1";
-    let Some(row) = sql.row(query, &[&hash]).await? else { return Ok(None) };
-    Ok(Some(Bearer {
-        key: record(&row, 0)?,
-        tenant: row.try_get(1)?,
-        tenant_disabled: row.try_get(2)?,
-        now: row.try_get(3)?,
-    }))
+pub async fn by_token_hash(database: &Database, hash: &str) -> Result<Option<Bearer>> {
+    Batcher::ask(database, |database| &database.batchers.keys, hash.into()).await
+}
+
+pub(super) async fn find_bearers(database: &Database, hashes: Vec<String>) -> Result<Vec<Option<Bearer>>> {
+    let mut found = HashMap::<String, _>::new();
+    for row in database.rows("SELECT * FROM load_keys($1)", &[&hashes]).await? {
+        let bearer = Bearer {
+            key: record(&row, 0)?,
+            tenant: row.try_get(1)?,
+            tenant_disabled: row.try_get(2)?,
+            now: row.try_get(3)?,
+        };
+        found.insert(row.try_get(4)?, bearer);
+    }
+    Ok(hashes.iter().map(|hash| found.get(hash).cloned()).collect())
 }
 
 pub async fn insert(sql: &impl Sql, tenant: &str, key: &Key, token_hash: &str) -> Result<()> {

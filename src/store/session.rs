@@ -5,6 +5,7 @@ use serde_json::Value;
 use tokio_postgres::Row;
 use utoipa::IntoParams;
 
+use super::batch::Batcher;
 use super::clock::{Clock, Moment};
 use super::database::{Database, Sql, Stored, record};
 use super::select::{Order, Select};
@@ -18,6 +19,7 @@ use crate::domain::profile::Profile;
 use crate::domain::run::RunRecord;
 use crate::domain::session::{Session, SessionRecord};
 use crate::domain::transcript::Entry;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -79,6 +81,7 @@ pub async fn last_seqs(sql: &impl Sql, tenants: Vec<String>, ids: Vec<String>) -
 }
 
 /// The mutable things around a Session, as of one statement.
+#[derive(Clone)]
 pub struct Around {
     pub revision: String,
     pub profile: Option<Profile>,
@@ -141,9 +144,27 @@ pub async fn around_deployment(
     tenant: &str,
     id_or_name: &str,
 ) -> Result<Option<Around>> {
-    let (asked, rows) =
-        database.send("SELECT * FROM load_deployment($1, $2)", &[&tenant, &id_or_name]).await?;
-    rows?.first().map(|row| around(row, asked)).transpose()
+    // Postgres would refuse it, and the rest of its batch with it.
+    if id_or_name.contains('\0') {
+        return Ok(None);
+    }
+    Batcher::ask(database, |database| &database.batchers.deployments, (tenant.into(), id_or_name.into()))
+        .await
+}
+
+pub(super) async fn around_deployments(
+    database: &Database,
+    wanted: Vec<(String, String)>,
+) -> Result<Vec<Option<Around>>> {
+    let (tenants, names): (Vec<_>, Vec<_>) =
+        wanted.iter().cloned().collect::<HashSet<_>>().into_iter().unzip();
+    let query = "SELECT * FROM unnest($1, $2) AS wanted (tenant, name), load_deployment(tenant, name)";
+    let (asked, rows) = database.send(query, &[&tenants, &names]).await?;
+    let mut found = HashMap::<(String, String), _>::new();
+    for row in rows? {
+        found.insert((row.try_get("tenant")?, row.try_get("name")?), around(&row, asked)?);
+    }
+    Ok(wanted.iter().map(|one| found.get(one).cloned()).collect())
 }
 
 pub async fn load(database: &Database, tenant: &str, locator: Locator<'_>) -> Result<Option<Loaded>> {

@@ -15,6 +15,15 @@ pub async fn set_disabled(sql: &impl Sql, name: &str, disabled: bool) -> Result<
         .is_some())
 }
 
+/// None if there is no such tenant.
+pub async fn disabled(sql: &impl Sql, name: &str) -> Result<Option<bool>> {
+    Ok(sql
+        .row("SELECT disabled FROM tenants WHERE id = $1", &[&name])
+        .await?
+        .map(|row| row.try_get(0))
+        .transpose()?)
+}
+
 pub async fn is_disabled(sql: &impl Sql, name: &str) -> Result<bool> {
-    Ok(sql.one("SELECT disabled FROM tenants WHERE id = $1", &[&name]).await?.try_get(0)?)
+    Ok(disabled(sql, name).await?.unwrap_or(true))
 }

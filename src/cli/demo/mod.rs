@@ -20,6 +20,7 @@ use crate::domain::harmless;
 use crate::domain::json::plain;
 use crate::domain::key::NewKey;
 use crate::outbound::vault::MasterKey;
+use crate::service::operator;
 use crate::settings::variable;
 use crate::store::connection::Target;
 use setup::RealModel;
@@ -44,30 +45,53 @@ pub async fn run(options: Options) -> Result<()> {
     step(1, "Start Postgres, a server and an example shop");
     let (database_url, _postgres) = match variable("DATABASE_URL") {
         Some(url) => {
-            println!("   Using the database at DATABASE_URL, in a new tenant.");
+            println!("   Using the database at DATABASE_URL, in a tenant that is deleted at the end.");
             (url, None)
         }
         None => {
             PrivatePostgres::start(None, &[]).await.map(|postgres| (postgres.url.clone(), Some(postgres)))?
         }
     };
-    tokio::select! {
-        shown = show(&database_url, real, options.yes) => shown,
-        () = stop => bail!("interrupted"),
-    }
+    show(&database_url, real, options.yes, stop).await
 }
 
 fn step(number: u8, title: &str) {
     println!("\n{number}. {title}");
 }
 
-async fn show(database_url: &str, real: Option<RealModel>, yes: bool) -> Result<()> {
-    let (target, master_key) =
-        (Target::parse(database_url).context("DATABASE_URL cannot be used")?, MasterKey::generate_text());
+async fn show(
+    database_url: &str,
+    real: Option<RealModel>,
+    yes: bool,
+    stop: impl Future<Output = ()>,
+) -> Result<()> {
+    let (target, master_key) = (
+        Target::parse(database_url).context("DATABASE_URL cannot be used")?,
+        variable("COUNTERSIGN_MASTER_KEY").unwrap_or_else(MasterKey::generate_text),
+    );
     serve::prepare(&target).await?;
     let new_key = NewKey { principal: "user:you".into(), roles: vec![Role::Admin], ..NewKey::default() };
-    let key = admin::create_key(&target, &format!("demo-{:08x}", rand::random::<u32>()), new_key).await?;
-    let (mut server, url) = start_server(database_url, &master_key).await?;
+    let tenant = format!("demo-{:08x}", rand::random::<u32>());
+    let key = admin::create_key(&target, &tenant, new_key).await?;
+    let played = tokio::select! {
+    played = play(database_url, &master_key, key, real, yes) => played,
+    () = stop => Err(anyhow::anyhow!("interrupted")),
+    };
+    // Left in a database of the user's, its secrets would stop a server that has another master key.
+    let database = admin::connect(&target)?;
+    operator::set_disabled(&database, &tenant, true).await?;
+    operator::delete_tenant(&database, &tenant).await?;
+    played
+}
+
+async fn play(
+    database_url: &str,
+    master_key: &str,
+    key: String,
+    real: Option<RealModel>,
+    yes: bool,
+) -> Result<()> {
+    let (mut server, url) = start_server(database_url, master_key).await?;
     let (mut api, shop) = (Client::new(url, key)?, Shop::start().await?);
     setup::install(&api, &shop, real.as_ref()).await?;
     println!("   The Agent `support` can read orders and refund them. Refunds over $20 need approval.");
@@ -92,7 +116,7 @@ async fn show(database_url: &str, real: Option<RealModel>, yes: bool) -> Result<
         step(3, "Kill the server, and start another");
         println!("   Killed process {} with SIGKILL.", server.id().unwrap_or_default());
         server.kill().await?;
-        (server, api.url) = start_server(database_url, &master_key).await?;
+        (server, api.url) = start_server(database_url, master_key).await?;
         println!(
             "   Started process {}. It knows only what is in Postgres.",
             server.id().unwrap_or_default()

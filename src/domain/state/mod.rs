@@ -113,6 +113,8 @@ pub struct Changes {
     pub entries: usize,
     /// Tokens to charge, by principal.
     pub usage: Vec<(String, u64)>,
+    /// How long the model took, if the change records its answer.
+    pub model_milliseconds: u64,
     /// Who queued a Run, for the limit on Runs a minute.
     pub queued_by: Option<String>,
     /// Whether the active Run has new work for a worker.

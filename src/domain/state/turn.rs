@@ -68,6 +68,7 @@ impl SessionState {
     /// Counts a model call that succeeded.
     pub(super) fn charge(&mut self, run: usize, usage: Usage, took: Duration) {
         self.record.session.usage += usage;
+        self.changes.model_milliseconds = took.as_millis() as u64;
         let record = self.change_run(run);
         record.run.usage += usage;
         record.progress.working_milliseconds += took.as_millis() as u64;
@@ -209,6 +210,7 @@ impl SessionState {
             let (model, message) = (model.model.clone(), error.message.clone());
             return self.emit(Some(run), EventData::TurnFailed { model, message, retry_at: None });
         }
+        self.changes.model_milliseconds = took.as_millis() as u64;
         let (now, models) =
             (self.now, self.surroundings.profile.as_ref().map_or(0, |profile| profile.models.len()));
         let progress = &mut self.change_run(run).progress;

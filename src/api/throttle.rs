@@ -1,0 +1,79 @@
+//! Refuses a request before it costs anything: past a key's rate, the process's rate, or its capacity.
+
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroU32;
+
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use governor::{DefaultDirectRateLimiter, DefaultKeyedRateLimiter, Quota, RateLimiter};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::domain::error::Error;
+use crate::domain::limits;
+use crate::service::Services;
+
+/// One request in so many clears out the keys that have gone quiet.
+const TIDY_EVERY: u32 = 4096;
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Rates {
+    /// Requests that one key may make of this process each second
+    #[arg(long, env = "COUNTERSIGN_KEY_REQUESTS_PER_SECOND", default_value = "5000", value_name = "COUNT")]
+    key_requests_per_second: NonZeroU32,
+    /// Requests that this process takes each second
+    #[arg(long, env = "COUNTERSIGN_REQUESTS_PER_SECOND", default_value = "20000", value_name = "COUNT")]
+    requests_per_second: NonZeroU32,
+    /// Requests that this process has open at once, waiting ones included
+    #[arg(long, env = "COUNTERSIGN_OPEN_REQUESTS", default_value = "16384", value_name = "COUNT")]
+    open_requests: NonZeroU32,
+}
+
+pub struct Throttle {
+    rates: Rates,
+    /// By a hash of the token, so that the limit comes before the database is asked about it.
+    by_key: DefaultKeyedRateLimiter<u64>,
+    hasher: RandomState,
+    overall: DefaultDirectRateLimiter,
+    places: Semaphore,
+}
+
+pub struct Refusal(Error);
+
+/// A second always brings a whole new allowance.
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        ([(header::RETRY_AFTER, "1")], self.0).into_response()
+    }
+}
+
+impl Throttle {
+    pub fn new(rates: Rates) -> Self {
+        Self {
+            rates,
+            by_key: RateLimiter::keyed(Quota::per_second(rates.key_requests_per_second)),
+            hasher: RandomState::new(),
+            overall: RateLimiter::direct(Quota::per_second(rates.requests_per_second)),
+            places: Semaphore::new(rates.open_requests.get() as usize),
+        }
+    }
+
+    pub fn admit(&self, services: &Services, token: &str) -> Result<SemaphorePermit<'_>, Refusal> {
+        if rand::random_ratio(1, TIDY_EVERY) {
+            self.by_key.retain_recent();
+        }
+        let past = |whose, rate| {
+            Refusal(Error::rate_limited(format!("{whose} is past its limit of {rate} requests a second.")))
+        };
+        // The key's own comes first, so that one key's refused requests use up nobody else's.
+        self.by_key
+            .check_key(&self.hasher.hash_one(token))
+            .map_err(|_| past("This key", self.rates.key_requests_per_second))?;
+        self.overall.check().map_err(|_| past("The server", self.rates.requests_per_second))?;
+        let place = self
+            .places
+            .try_acquire()
+            .ok()
+            .filter(|_| services.database.waiting() < limits::WAITING_STATEMENTS);
+        place.ok_or_else(|| Refusal(Error::unavailable("the process is overloaded")))
+    }
+}

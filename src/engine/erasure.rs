@@ -1,0 +1,29 @@
+//! Deletes a principal's conversations, after canceling what is unfinished in them.
+
+use std::time::Duration;
+
+use super::worker::Shift;
+use crate::domain::error::Result;
+use crate::domain::limits;
+use crate::domain::work::Errand;
+use crate::service::erasure::JOB_PREFIX;
+use crate::store::{erasure, job};
+
+pub async fn erase_principal(Shift { services, lease, .. }: &Shift) -> Result<()> {
+    let (database, tenant, principal) =
+        (&services.database, &lease.tenant, lease.id.trim_start_matches(JOB_PREFIX));
+    let (conversations, mut pause) =
+        (erasure::conversations_of(database, tenant, principal).await?, Duration::ZERO);
+    if conversations.is_empty() {
+        // Again, for the usage that their last Runs have added.
+        erasure::belongings_of(database, tenant, principal).await?;
+        return job::delete(database, lease).await;
+    }
+    for id in &conversations {
+        for run in erasure::conversation(database, tenant, id).await? {
+            job::wake(database, tenant, &Errand::Cancel(run).id(), Errand::JOB).await?;
+            pause = limits::POLL_INTERVAL / 2;
+        }
+    }
+    job::release(database, lease, pause).await.map(drop)
+}

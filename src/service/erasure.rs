@@ -1,0 +1,39 @@
+//! Deleting a Session, or all that a principal has.
+
+use super::Services;
+use super::command::Command;
+use crate::domain::error::{Error, Result};
+use crate::domain::names::{check_principal, listed};
+use crate::store::database::Transaction;
+use crate::store::{erasure, job, session};
+
+pub const JOB: &str = "erasure";
+/// The rest of the job's id is the principal.
+pub const JOB_PREFIX: &str = "erase:";
+
+pub async fn delete_session(services: &Services, command: &Command, id: &str) -> Result<()> {
+    let deleting = async |sql: &Transaction, _| {
+        if let Some(conversation) = session::get(sql, &command.caller, id).await?.conversation {
+            return Err(Error::state_conflict(format!(
+                "This Session is a child's or a task's. Delete its conversation, {conversation}."
+            )));
+        }
+        match &erasure::conversation(sql, command.tenant(), id).await?[..] {
+            [] => Ok(()),
+            unfinished => Err(Error::state_conflict(format!(
+                "These Runs have not ended: {}. Cancel them first.",
+                listed(unfinished)
+            ))),
+        }
+    };
+    command.once(services, id, deleting).await.map(drop)
+}
+
+pub async fn erase_principal(services: &Services, command: &Command, principal: &str) -> Result<()> {
+    check_principal("principal", principal)?;
+    let erasing = async |sql: &Transaction, _| {
+        erasure::belongings_of(sql, command.tenant(), principal).await?;
+        job::wake(sql, command.tenant(), &format!("{JOB_PREFIX}{principal}"), JOB).await
+    };
+    command.once(services, super::credential::NOUN, erasing).await.map(|_| services.announce_job())
+}

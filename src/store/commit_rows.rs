@@ -1,0 +1,206 @@
+//! Turns a Session's changes into the rows that a commit writes. Each record travels as a JSON string,
+//! so that jsonb never parses what is inside it.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::commit::{JobChange, Parts, Terms, join};
+use super::{card, webhook};
+use crate::domain::action_call::ActionCall;
+use crate::domain::names::Metadata;
+use crate::domain::state::SessionState;
+use crate::domain::work::Errand;
+use crate::domain::{json, limits, observation};
+
+/// Writes one JSON object into a list, without building it first. The `tenant_id` is added.
+macro_rules! row {
+    ($rows:expr, $list:literal, $($column:ident: $value:expr),* $(,)?) => {{
+        let text = $rows.begin($list);
+        $(
+            text.extend_from_slice(concat!(",\"", stringify!($column), "\":").as_bytes());
+            serde_json::to_writer(&mut *text, &$value).expect("domain types serialize");
+        )*
+        text.push(b'}');
+    }};
+}
+
+struct Rows {
+    opening: String,
+    lists: Vec<(&'static str, Vec<u8>)>,
+}
+
+impl Rows {
+    /// A list's rows are written one after another.
+    fn begin(&mut self, list: &'static str) -> &mut Vec<u8> {
+        match self.lists.last_mut() {
+            Some((name, text)) if *name == list => text.push(b','),
+            _ => self.lists.push((list, Vec::with_capacity(2048))),
+        }
+        let last = self.lists.len() - 1;
+        self.lists[last].1.extend_from_slice(self.opening.as_bytes());
+        &mut self.lists[last].1
+    }
+}
+
+pub fn parts(state: &SessionState, terms: &Terms, lease: Duration) -> Parts {
+    debug_assert!(
+        !state.changes.events.is_empty() || state.changes.runs.is_empty(),
+        "only an event moves the version"
+    );
+    let mut rows =
+        Rows { opening: format!("{{\"tenant_id\":{}", json::text(&state.tenant)), lists: Vec::new() };
+    session_rows(&mut rows, state);
+    log_rows(&mut rows, state);
+    record_rows(&mut rows, state);
+    job_rows(&mut rows, state, terms);
+    let lists =
+        rows.lists.into_iter().map(|(name, text)| (name, String::from_utf8(text).expect("JSON is UTF-8")));
+    let solo = solo(state, terms, lease);
+    Parts { lists: lists.collect(), solo: (!solo.is_empty()).then(|| json::text(&solo)), lease }
+}
+
+fn filterable(metadata: &Metadata) -> Option<&Metadata> {
+    (!metadata.is_empty()).then_some(metadata)
+}
+
+fn session_rows(rows: &mut Rows, state: &SessionState) {
+    let (session, around, record) = (state.session(), &state.surroundings, json::text(&state.record));
+    row!(rows, "premises",
+        deployment_id: session.deployment, revision: around.setup.revision, tenant_disabled: around.tenant_disabled,
+        not_after: state.changes.not_after, no_webhooks: !around.has_webhooks && state.has_notices());
+    match session.last_seq - state.changes.events.len() as i64 {
+        0 => row!(rows, "opened",
+            id: session.id, deployment_id: session.deployment, owner: session.owner, gateway: session.gateway,
+            conversation_id: session.conversation, metadata: filterable(&session.metadata), last_seq: session.last_seq,
+            open_runs: state.open_runs(), transcript_from: state.record.transcript_from,
+            updated_at: session.updated_at, record: record),
+        expected_seq => row!(rows, "sessions",
+            id: session.id, expected_seq: expected_seq, last_seq: session.last_seq, open_runs: state.open_runs(),
+            transcript_from: state.record.transcript_from, record: record),
+    }
+}
+
+fn log_rows(rows: &mut Rows, state: &SessionState) {
+    let (session, changes, commit_id) = (state.session(), &state.changes, rand::random::<i64>());
+    for event in &changes.events {
+        let record = json!(event);
+        row!(rows, "events", session_id: session.id, seq: event.seq, commit_id: commit_id, type: record["type"], record: json::text(&record));
+    }
+    let entries = &state.transcript[state.transcript.len() - changes.entries..];
+    for (entry, position) in entries.iter().zip(state.record.transcript_length - changes.entries as i64..) {
+        row!(rows, "entries", session_id: session.id, position: position, record: json::text(entry));
+    }
+    for (principal, tokens) in &changes.usage {
+        row!(rows, "usage", deployment_id: session.deployment, principal: principal, tokens: tokens);
+    }
+}
+
+fn record_rows(rows: &mut Rows, state: &SessionState) {
+    let (session, changes) = (state.session(), &state.changes);
+    for record in state.runs.iter().filter(|record| changes.runs.contains(&record.run.id)) {
+        let run = &record.run;
+        row!(rows, "runs",
+            id: run.id, session_id: session.id, deployment_id: session.deployment, requester: run.requester,
+            parent_id: run.parent, status: run.status, metadata: filterable(&run.metadata),
+            created_at: run.created_at, record: json::text(record));
+    }
+    for call in state.calls.iter().filter(|call| changes.calls.contains(&call.id)) {
+        row!(rows, "calls",
+            id: call.id, session_id: session.id, run_id: call.run, deployment_id: session.deployment,
+            principal: call.principal, binding: call.binding, action: call.action, status: call.status,
+            is_observation: observation::is_observation(&call.output), in_simulation: session.simulated,
+            created_at: call.created_at, record: json::text(&ActionCall { output: Value::Null, ..call.clone() }),
+            output: (!call.output.is_null()).then(|| json::text(&call.output)));
+    }
+    for approval in state.approvals.iter().filter(|approval| changes.approvals.contains(&approval.id)) {
+        row!(rows, "approvals",
+            id: approval.id, session_id: session.id, run_id: approval.run, deployment_id: session.deployment,
+            status: approval.status, record: json::text(approval));
+    }
+}
+
+fn job_rows(rows: &mut Rows, state: &SessionState, terms: &Terms) {
+    let changes = &state.changes;
+    let ended_runs = state
+        .runs
+        .iter()
+        .map(|record| &record.run)
+        .filter(|run| run.status.has_ended() && changes.runs.contains(&run.id));
+    let ended: Vec<_> =
+        ended_runs.map(|run| run.id.clone()).chain(changes.dropped_errands.iter().map(Errand::id)).collect();
+    if let Some(fence) = terms.fence {
+        row!(rows, "held",
+            id: fence.id, epoch: fence.epoch, due_at: terms.release_until,
+            ends: ended.contains(&fence.id), progressed: !changes.events.is_empty());
+    }
+    for id in ended.iter().filter(|id| terms.fence.is_none_or(|fence| fence.id != **id)) {
+        row!(rows, "held", id: id, ends: true);
+    }
+    match &terms.job {
+        Some(JobChange::Wake { id, due_at }) => row!(rows, "woken", id: id, due_at: due_at),
+        Some(JobChange::Take(lease)) => row!(rows, "taken", id: lease.id, epoch: lease.epoch),
+        None => {}
+    }
+}
+
+/// The checks that reach beyond the Session, and what the change leaves beyond its log.
+fn solo(state: &SessionState, terms: &Terms, lease: Duration) -> json::Object {
+    let changes = &state.changes;
+    let tasks = changes.tasks.iter().map(|task| json!({"id": task.id, "record": json::text(task)}));
+    let schedules = changes
+        .schedules
+        .iter()
+        .map(|each| json!({"id": each.id, "status": each.status, "record": json::text(each)}));
+    let errands = changes
+        .errands
+        .iter()
+        .map(|(errand, due_at)| json!({"id": errand.id(), "kind": Errand::JOB, "due_at": due_at}));
+    let spawned = changes.spawned.iter().map(|child| {
+        let job = child.active().map(|active| JobChange::Wake { id: active.run.id.clone(), due_at: None });
+        serde_json::from_str(&join([&parts(child, &Terms { job, ..Terms::default() }, lease)]))
+            .expect("a change is JSON")
+    });
+    let notices = if state.surroundings.has_webhooks { state.notices() } else { Vec::new() };
+    let lists: [(_, Vec<Value>); 6] = [
+        ("cards", changes.cards.iter().map(card::row).collect()),
+        ("tasks", tasks.collect()),
+        ("schedules", schedules.collect()),
+        ("errands", errands.collect()),
+        ("spawned", spawned.collect()),
+        ("notices", notices.iter().map(webhook::notice_row).collect()),
+    ];
+    let idempotency = terms.idempotency.map(|(key, result)| {
+        json!({"principal": key.principal, "key": key.key, "request_hash": key.hash(), "result": result, "days": limits::IDEMPOTENCY_DAYS})
+    });
+    let kin = state
+        .history
+        .kin
+        .as_ref()
+        .filter(|kin| changes.admitted && kin.len() <= limits::POLICY_HISTORY_CALLS);
+    let kin = kin.map(|kin| json!({"conversation": state.session().conversation(), "calls_seen": kin.len()}));
+    let guards =
+        [("idempotency", idempotency), ("principal_guard", principal_guard(state)), ("kin_guard", kin)];
+    let lists = lists.into_iter().map(|(name, rows)| (name, (!rows.is_empty()).then(|| rows.into())));
+    lists.chain(guards).filter_map(|(name, part)| Some((name.into(), part?))).collect()
+}
+
+/// Limits that span a principal's Sessions are checked under a lock on that principal.
+fn principal_guard(state: &SessionState) -> Option<Value> {
+    let per_minute = state.surroundings.setup.deployment.limits.principal_runs_per_minute;
+    let (history, mut guard) = (&state.history, json::Object::new());
+    if let (Some(principal), Some(most)) = (&state.changes.queued_by, per_minute) {
+        guard.extend([("principal".into(), json!(principal)), ("runs_per_minute".into(), json!(most))]);
+    }
+    if let Some((principal, since)) = &history.elsewhere_since
+        && state.changes.admitted
+        && history.elsewhere.len() <= limits::POLICY_HISTORY_CALLS
+    {
+        guard.insert("principal".into(), json!(principal));
+        guard.extend([
+            ("calls_since".into(), json!(since)),
+            ("calls_seen".into(), json!(history.elsewhere.len())),
+        ]);
+    }
+    (!guard.is_empty()).then(|| guard.into())
+}
