@@ -7,6 +7,7 @@ mod cancel;
 mod catalog;
 mod chaos;
 mod clients;
+mod console;
 mod conventions;
 mod creator;
 mod credential_cards;

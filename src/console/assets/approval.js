@@ -185,6 +185,8 @@ export async function approvalDetail(id, signal) {
         ),
         panel(
           "What led to it",
+          first.tainted_by === "gateway" &&
+            h("p.muted", "The outside agent's conversation is not kept here."),
           steps,
           meta(
             can("list_runs") && h("a", { href: path`/console/runs/${approval.run}` }, "Run timeline"),
@@ -193,9 +195,12 @@ export async function approvalDetail(id, signal) {
           ),
         ),
       ),
-      bar,
+      bar ??
+        (first.status === "pending" &&
+          h("div.decide", h("a.button.secondary", { href: "/console/approvals" }, "Back to the inbox"))),
     ];
   });
+  addEventListener("decided", () => element.parentElement?.scrollTo(0, 0), { signal });
   poll(signal, async () => (status === "pending" ? update(await get(route)) : readOutcome()));
   return element;
 }

@@ -49,7 +49,7 @@ function secretForm(request, decline, resolve) {
         "div.pair",
         controls.map(([, label, control]) => field(label, control)),
       ),
-      h("small", "It goes straight to the vault, for you and this website only. The Agent never sees it."),
+      h("small", "It goes straight to the vault, for you and this website only. The model never sees it."),
     ],
     [submit("Save and continue"), decline],
     async () => {
@@ -116,8 +116,11 @@ export function setupCard(request, session) {
     const { phase, binding_version } = await get(route);
     await post(`${route}/complete`, { phase, binding_version, continue: true });
   };
-  const binding = () =>
-    request.binding ? get(path`/deployments/${deployment}/bindings/${request.binding}`) : null;
+  /** The binding that the request names, or one saved since under the Skill's own name. */
+  const binding = async () => {
+    const found = await find(path`/deployments/${deployment}/bindings/${request.binding ?? skill.id}`);
+    return found?.skill.id === skill.id && found.skill.source === skill.source ? found : null;
+  };
   const about = facts({
     Skill: `${skill.id} v${skill.version}`,
     Source: skill.source,

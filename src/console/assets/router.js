@@ -24,5 +24,7 @@ addEventListener("click", (event) => {
   )
     return;
   event.preventDefault();
+  // "Approved" must not linger over the next approval.
+  document.getElementById("toasts")?.replaceChildren();
   go(href);
 });

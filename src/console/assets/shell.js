@@ -102,14 +102,14 @@ export function signInPage(enter, why) {
     autocomplete: "current-password",
     spellcheck: "false",
   });
-  const hint = [h("code", "countersign dev"), " prints one, and an admin can create more."];
+  const hint = [h("code", "countersign dev"), " prints one. Or ask an admin."];
   return h(
     "main.sign-in",
     brand(),
     h(
       "div.panel",
       h("h1", "Sign in"),
-      h("p.muted", "Review what your Agents want to do, before they do it."),
+      h("p.muted", "See what your Agents will do before they do it."),
       why && notice("info", why),
       form(field("API key", key, hint), submit("Sign in"), async () => {
         await signIn(key.value.trim());

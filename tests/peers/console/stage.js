@@ -1,0 +1,154 @@
+// What the console's scripts share. tests/it/console.rs starts the server, and describes it in SCENE.
+// With CONSOLE_SCREENSHOTS set to a folder, each page that is looked at is saved there.
+
+import assert from "node:assert/strict";
+import { chromium } from "playwright-core";
+
+export const scene = JSON.parse(process.env.SCENE);
+export const PHONE = { width: 390, height: 844 };
+export const DESKTOP = { width: 1360, height: 860 };
+export const BINDINGS = "/deployments/support-prod/bindings";
+const PATIENCE_MS = 90_000;
+
+/** Calls the API, as the admin by default. A body that is text goes as YAML. */
+export async function api(method, path, body, key = scene.key) {
+  const response = await fetch(`${scene.url}/v1${path}`, {
+    method,
+    body: typeof body === "string" ? body : JSON.stringify(body),
+    headers: {
+      authorization: `Bearer ${key}`,
+      "countersign-version": "2026-08-27",
+      "content-type": typeof body === "string" ? "application/yaml" : "application/json",
+    },
+  });
+  const text = await response.text();
+  assert(response.ok, `${method} ${path}: ${text}`);
+  return text && JSON.parse(text);
+}
+
+export const keyFor = async (principal, ...roles) => (await api("POST", "/keys", { principal, roles })).token;
+export const say = (text) => ({ say: text });
+export const call = (name, values, text) => ({
+  call: name,
+  arguments: typeof values === "string" ? values : JSON.stringify(values),
+  say: text,
+});
+export const refund = (order_id, cents) => call("payments__refund", { order_id, cents });
+export const writes = async () => (await fetch(`${scene.backstage}/writes`)).json();
+export const ended = (run) => api("GET", `/runs/${run.id}?wait=80&until=ended`);
+
+export async function script(...turns) {
+  const headers = { "content-type": "application/json" };
+  assert(
+    (await fetch(`${scene.backstage}/turns`, { method: "POST", headers, body: JSON.stringify(turns) })).ok,
+  );
+}
+
+/** Starts a Run, and gives it once it waits or has ended. */
+export async function ask(input, ...turns) {
+  await script(...turns);
+  return api("POST", "/runs?wait=80", { deployment: "support-prod", input });
+}
+
+export async function setPolicy(...rules) {
+  const { version } = await api("GET", "/deployments/support-prod");
+  await api("PUT", "/deployments/support-prod", { policy: { rules }, expected_version: version });
+}
+
+const browser = await chromium.launch({
+  executablePath: scene.chromium,
+  args: [
+    "--disable-background-networking",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  ],
+});
+const faults = [];
+
+/** A browser of its own, signed in unless `key` is null. */
+export async function open(path, { key = scene.key, viewport = DESKTOP } = {}) {
+  const context = await browser.newContext({ viewport, baseURL: scene.url, hasTouch: viewport === PHONE });
+  context.setDefaultTimeout(PATIENCE_MS);
+  await context.exposeFunction("reportFault", (fault) => faults.push(fault));
+  await context.addInitScript(() =>
+    addEventListener("securitypolicyviolation", (event) =>
+      reportFault(`CSP: ${event.violatedDirective} ${event.blockedURI}`),
+    ),
+  );
+  const page = await context.newPage();
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on(
+    "request",
+    (request) => request.url().startsWith(scene.url) || faults.push(`Fetched ${request.url()}`),
+  );
+  page.on("response", (response) => {
+    const deadEnd =
+      [403, 500, 501].includes(response.status()) || (response.url().includes("/assets/") && !response.ok());
+    if (deadEnd) faults.push(`${response.status()} from ${response.url()}`);
+  });
+  await page.goto(path);
+  if (key) await signIn(page, key);
+  return page;
+}
+
+export async function signIn(page, key) {
+  await page.getByLabel("API key").fill(key);
+  await page.keyboard.press("Enter");
+  await page.locator(".frame main:not([aria-busy]) > *").waitFor();
+}
+
+export const button = (within, name) => within.getByRole("button", { name, exact: true });
+export const sees = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
+export const sections = (page) =>
+  page
+    .locator("nav[aria-label=Main] a")
+    .evaluateAll((links) => links.map((link) => link.pathname.split("/").pop()));
+
+export async function send(page, text) {
+  await page.locator("form:not([aria-busy])").getByLabel("Message").fill(text);
+  await page.keyboard.press("Enter");
+}
+
+/** Checks that the page fits a phone and a desktop, and that every control has a name. */
+export async function look(page, name) {
+  const before = page.viewportSize();
+  for (const [size, viewport] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
+    await page.setViewportSize(viewport);
+    const wrong = await page.evaluate(() =>
+      [
+        ...[...document.querySelectorAll("html, main, dialog, .detail, .index, .scroller")].filter(
+          (box) => box.scrollWidth > box.clientWidth,
+        ),
+        ...[...document.querySelectorAll("input, select, textarea")].filter(
+          (control) => !control.labels.length && !control.ariaLabel,
+        ),
+        ...[...document.querySelectorAll("a, button")].filter(
+          (control) => !control.textContent && !control.ariaLabel && !control.querySelector("[alt]"),
+        ),
+      ].map((element) => element.outerHTML.slice(0, 120)),
+    );
+    assert.deepEqual(wrong, [], `${name} on a ${size}`);
+    for (const colorScheme of process.env.CONSOLE_SCREENSHOTS ? ["dark", "light"] : []) {
+      await page.emulateMedia({ colorScheme });
+      await page.screenshot({
+        path: `${process.env.CONSOLE_SCREENSHOTS}/${name}-${size}-${colorScheme}.png`,
+      });
+    }
+  }
+  await page.setViewportSize(before);
+}
+
+/** Runs a script. It fails on any script error, policy violation, refused request or request to another origin. */
+export async function perform(steps) {
+  try {
+    await steps();
+    assert.deepEqual(faults, []);
+  } catch (error) {
+    for (const page of browser.contexts().flatMap((context) => context.pages()))
+      console.error(page.url(), await page.locator("body").innerText());
+    console.error(faults);
+    throw error;
+  } finally {
+    await browser.close();
+  }
+}
