@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::client::{Client, items, text};
 use super::output::cell;
 use crate::domain::{DateTime, harmless};
+use std::collections::HashMap;
 
 pub fn action(record: &Value) -> String {
     format!("{}.{}", text(&record["binding"]), text(&record["action"]))
@@ -44,11 +45,30 @@ pub fn approval(approval: &Value) -> String {
     format!("{facts}Arguments\n{}\n", harmless::json(&approval["arguments"]))
 }
 
-pub fn event(event: &Value) -> String {
+/// A line for each event.
+pub fn timeline<'a>(events: impl Iterator<Item = &'a Value>) -> String {
+    let mut actions = HashMap::new();
+    let lines = events.map(|each| {
+        let call = text(&each["data"]["action_call"]);
+        if each["type"] == "action_call.proposed" {
+            actions.insert(call, action(&each["data"]) + " ");
+        }
+        event(
+            each,
+            actions
+                .get(call)
+                .filter(|_| text(&each["type"]).starts_with("action_call"))
+                .map_or("", String::as_str),
+        )
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn event(event: &Value, action: &str) -> String {
     let (kind, data) = (text(&event["type"]), &event["data"]);
     let detail = match kind {
         "message.created" => format!("{}: {}", text(&data["role"]), text(&data["text"])),
-        "action_call.proposed" => format!("{} {}", action(data), data["arguments"]),
+        "action_call.proposed" => data["arguments"].to_string(),
         "approval.decided" => {
             format!("{} by {}", text(&data["decision"]["decision"]), text(&data["decision"]["principal"]))
         }
@@ -66,9 +86,13 @@ pub fn event(event: &Value) -> String {
         }
     };
     let time = text(&event["created_at"]).parse::<DateTime>().unwrap_or_default().format("%H:%M:%S%.3f");
-    format!("{:>3}  {time}  {kind:<21} {}", event["seq"].to_string(), harmless::line(&detail))
-        .trim_end()
-        .into()
+    format!(
+        "{:>3}  {time}  {kind:<21} {}",
+        event["seq"].to_string(),
+        harmless::line(&format!("{action}{detail}"))
+    )
+    .trim_end()
+    .into()
 }
 
 pub fn run(run: &Value, events: &[Value]) -> String {
@@ -82,7 +106,7 @@ pub fn run(run: &Value, events: &[Value]) -> String {
         ("Error", &run["error"]["message"]),
     ]);
     let own = events.iter().filter(|each| each["run"] == run["id"]);
-    format!("{facts}\n{}", own.map(event).collect::<Vec<_>>().join("\n"))
+    format!("{facts}\n{}", timeline(own))
 }
 
 /// What a conversation shows of an event other than a message, if anything.

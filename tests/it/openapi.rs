@@ -112,9 +112,9 @@ async fn records(world: &World) -> Value {
     let agent_draft = json!({"prompt": "Brew.", "model_routing_profile_key": "author"});
     let agent_draft = world.api.post("/v1/agent-drafts", agent_draft).await.is(201);
     let webhook = json!({"url": world.shop.url, "events": ["run.canceled"]});
-let webhook = world.api.post("/v1/webhooks", webhook).await.is(201);
-let delivery = world.api.post(format!("/v1/webhooks/{}/test", webhook.id()), json!({})).await.is(201);
-json!({
+    let webhook = world.api.post("/v1/webhooks", webhook).await.is(201);
+    let delivery = world.api.post(format!("/v1/webhooks/{}/test", webhook.id()), json!({})).await.is(201);
+    json!({
         "webhooks": webhook["id"],
         "webhook-deliveries": delivery["id"],
         "catalog": "ana%2Ftides",

@@ -47,7 +47,8 @@ async fn every_kind_of_event_arrives_signed() {
     ]);
     let asking = world.follow_up(&world.ask("Cards").await, "Sign in").await;
     world.api.post(format!("/v1/runs/{}/cancel", asking.id()), json!({})).await.ok();
-    world.ask("The script has run out").await;
+    world.model.script([Turn::error(400, json!({"error": {"message": "No."}}))]);
+    world.ask("Fail").await;
     world.drafted("tea", "Steep.").await;
 
     for kind in webhook["events"].items() {

@@ -115,7 +115,7 @@ async fn show(database_url: &str, real: Option<RealModel>, yes: bool) -> Result<
     );
     step(6, "The audit trail");
     let events = api.list(&format!("/sessions/{}/events", plain(&run["session"])), usize::MAX).await?;
-    events.iter().for_each(|event| println!("  {}", super::describe::event(event)));
+    super::describe::timeline(events.iter()).lines().for_each(|line| println!("  {line}"));
     server.kill().await?;
     if run["status"] == "failed" {
         bail!("the Run failed: {}", plain(&run["error"]["message"]));

@@ -41,7 +41,7 @@ impl App {
             let own = events.iter().filter(|event| event["run"] == run["id"]);
             let steps = own
                 .filter(|event| matches!(text(&event["type"]), "message.created" | "action_call.proposed"));
-            Ok(format!("\nWhat led to it\n{}", steps.map(describe::event).collect::<Vec<_>>().join("\n")))
+            Ok(format!("\nWhat led to it\n{}", describe::timeline(steps)))
         };
         self.spawn(load, move |app, story| app.approvals.set_detail(&approval, story));
     }
