@@ -20,7 +20,7 @@ pub use api::{Api, Fields, Reply};
 pub use model::{MockModel, Turn};
 pub use postgres::{Cluster, Database};
 pub use serde_json::{Value, json};
-pub use server::{Server, countersign};
+pub use server::{MASTER_KEY, Server, countersign};
 pub use shop::{Answer, Shop};
 use tokio::sync::Semaphore;
 pub use world::{World, allow_all, get_order, refund};

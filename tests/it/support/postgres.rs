@@ -83,12 +83,32 @@ impl Database {
         self.admin(&["create-key", "--tenant", tenant, "--principal", principal, "--role", role]).await
     }
 
-    pub async fn dump(&self) -> String {
+    fn client_program(&self, name: &str) -> std::process::Command {
         // The folder may hold only links to some of Postgres's programs.
         let server = self.bin.join("postgres").canonicalize().unwrap();
-        let mut command = std::process::Command::new(server.with_file_name("pg_dump"));
-        command.arg(&self.url);
+        let mut command = std::process::Command::new(server.with_file_name(name));
+        command.args(["--dbname", &self.url]);
+        command
+    }
+
+    pub async fn dump(&self) -> String {
+        let mut command = self.client_program("pg_dump");
+        command.arg("--no-owner");
         printed_by(command).await
+    }
+
+    /// A new database, from what `dump` gave.
+    pub async fn restored(dump: &str) -> Self {
+        let (database, file) = (Self::fresh().await, tempfile::NamedTempFile::new().unwrap());
+        std::fs::write(&file, dump).unwrap();
+        let mut command = database.client_program("psql");
+        command.args(["--no-psqlrc", "--set", "ON_ERROR_STOP=1", "--file"]).arg(file.path());
+        printed_by(command).await;
+        database
+    }
+
+    pub async fn execute(&self, statements: &str) {
+        self.connect().await.batch_execute(statements).await.unwrap();
     }
 }
 

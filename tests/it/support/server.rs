@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use super::registry::NO_REGISTRY;
 use super::{Api, Database, PATIENCE};
 
-const MASTER_KEY: &str = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
+pub const MASTER_KEY: &str = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
 
 /// The binary, with none of the settings or keys that the developer's shell may hold.
 pub fn countersign() -> Command {
@@ -67,9 +67,12 @@ impl Server {
         String::from_utf8_lossy(&std::fs::read(self.log.path()).unwrap()).into_owned()
     }
 
+    pub fn pid(&self) -> u32 {
+        self.child.id().expect("the server has already exited")
+    }
+
     pub fn signal(&self, signal: Signal) {
-        let pid = self.child.id().expect("the server has already exited");
-        kill(Pid::from_raw(pid.try_into().unwrap()), signal).unwrap();
+        kill(Pid::from_raw(self.pid().try_into().unwrap()), signal).unwrap();
     }
 
     pub async fn exited(&mut self) -> ExitStatus {

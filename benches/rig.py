@@ -1,0 +1,154 @@
+"""What every measurement stands on: a Postgres, the stub, child processes and a closed loop."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+import psutil
+import psycopg
+from psycopg import sql
+
+Json = dict[str, Any]
+HERE = Path(__file__).resolve().parent
+BINARY = os.path.abspath(os.environ["COUNTERSIGN_BIN"])
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+@contextmanager
+def server(
+    command: list[str], port: int, env: dict[str, str]
+) -> Iterator[psutil.Process]:
+    """Runs a child from when it listens until the block ends. It gets no proxy, key or exporter of ours."""
+    child = subprocess.Popen(
+        command,
+        cwd=HERE,
+        env={"PATH": os.environ["PATH"], **env},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    try:
+        deadline = time.monotonic() + 60
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            if child.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"{command} did not start")
+            time.sleep(0.002)
+        yield psutil.Process(child.pid)
+    finally:
+        child.kill()
+        child.wait()
+
+
+def client(port: int) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        f"http://127.0.0.1:{port}",
+        raise_for_status=True,
+        connector=aiohttp.TCPConnector(limit=0),
+        cookie_jar=aiohttp.DummyCookieJar(),
+    )
+
+
+@dataclass
+class Rig:
+    postgres_port: int
+    postgres_programs: Path
+    stub_url: str
+    stub_http: aiohttp.ClientSession
+
+    def url(self, database: str) -> str:
+        return f"postgresql://countersign@127.0.0.1:{self.postgres_port}/{database}?sslmode=disable"
+
+    def query(self, database: str, statement: str | sql.Composed) -> Any:
+        """The first value of the first row, if there is one."""
+        with psycopg.connect(self.url(database), autocommit=True) as connection:
+            cursor = connection.execute(statement)
+            return cursor.fetchall()[0][0] if cursor.description else None
+
+    def fresh_database(self, name: str) -> str:
+        for statement in ("DROP DATABASE IF EXISTS {} (FORCE)", "CREATE DATABASE {}"):
+            self.query("postgres", sql.SQL(statement).format(sql.Identifier(name)))
+        self.query("postgres", "CHECKPOINT")
+        return self.url(name)
+
+    async def stub(self, route: str) -> Json:
+        async with self.stub_http.post(route) as response:
+            return dict(await response.json())
+
+    async def check_counts(self, runs: int) -> Json:
+        counts = await self.stub("/reset")
+        if (counts["tool_calls"], counts["keys"], counts["model_calls"]) != (
+            runs,
+            runs,
+            2 * runs,
+        ):
+            raise RuntimeError(
+                f"{runs} Runs did not each make one tool call and two model calls"
+            )
+        return counts
+
+
+@asynccontextmanager
+async def start_rig() -> AsyncIterator[Rig]:
+    """Postgres has its stock settings, with fsync and synchronous commits on."""
+    port, stub_port = free_port(), free_port()
+    settings = ["--set", "listen_addresses=127.0.0.1", "--set", f"port={port}"]
+    # Leaving the block closes its standard input, which stops it.
+    with subprocess.Popen(
+        [BINARY, "private-postgres", *settings],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as postgres:
+        assert postgres.stdout and postgres.stdout.readline(), "Postgres did not start"
+        programs = Path(postgres.stdout.readline().strip(), "postgres").resolve().parent
+        with server(["node", "stub.mjs"], stub_port, {"STUB_PORT": str(stub_port)}):
+            async with client(stub_port) as stub_http:
+                yield Rig(port, programs, f"http://127.0.0.1:{stub_port}", stub_http)
+
+
+async def closed_loop(
+    run: Callable[[], Awaitable[object]],
+    clients: int,
+    seconds: float = float("inf"),
+    count: int = sys.maxsize,
+) -> tuple[int, float]:
+    """Until the time or the count is used up. Gives how many Runs there were, and their rate."""
+    began, tickets, done = time.monotonic(), iter(range(count)), 0
+
+    async def one_client() -> None:
+        nonlocal done
+        for _ in tickets:
+            if time.monotonic() > began + seconds:
+                return
+            await run()
+            done += 1
+
+    await asyncio.gather(*(one_client() for _ in range(clients)))
+    return done, done / (time.monotonic() - began)
+
+
+def mebibytes(process: psutil.Process, field: str) -> float:
+    """VmRSS for now, or VmHWM for the peak."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.split(f"{field}:")[1].split()[0]) / 1024
+
+
+def print_table(headings: list[str], rows: list[list[str]]) -> None:
+    for row in [headings, ["---"] * len(headings), *rows]:
+        print(f"| {' | '.join(row)} |")
+    print(flush=True)

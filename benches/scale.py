@@ -1,0 +1,217 @@
+"""Countersign at a size and at ten times that size. Every row is made through the API."""
+
+import argparse
+import asyncio
+import statistics
+import time
+from collections.abc import Awaitable, Callable
+
+import psutil
+import uvloop
+from rig import Rig, closed_loop, mebibytes, print_table, start_rig
+from systems import Countersign
+
+CLIENTS = 32
+BUSY_CONNECTIONS = """SELECT count(*) FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name = 'countersign' AND state <> 'idle'"""
+SESSION_BYTES = """SELECT sum(octet_length(record)) FROM (SELECT record FROM events UNION ALL SELECT record FROM runs
+    UNION ALL SELECT record FROM transcript_entries UNION ALL SELECT record FROM action_calls
+    UNION ALL SELECT record FROM sessions) stored"""
+
+
+async def until(holds: Callable[[], Awaitable[bool]]) -> None:
+    while not await holds():
+        await asyncio.sleep(0.05)
+
+
+async def set_up(rig: Rig, database: str = "bench") -> Countersign:
+    system = Countersign(rig, database)
+    await system.set_up()
+    return system
+
+
+async def rate(system: Countersign, seconds: float) -> tuple[int, float]:
+    await system.rig.stub("/reset")
+    runs, per_second = await closed_loop(system.run, CLIENTS, seconds)
+    await system.rig.check_counts(runs)
+    return runs, per_second
+
+
+async def idle_cpu(system: Countersign, process: psutil.Process) -> str:
+    """Of the server and its Postgres backends, as a share of one core."""
+    backends = "SELECT array_agg(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'countersign'"
+    watched = [
+        process,
+        *map(psutil.Process, system.rig.query(system.database, backends)),
+    ]
+    before = sum(sum(each.cpu_times()[:2]) for each in watched)
+    await asyncio.sleep(10)
+    return f"{(sum(sum(each.cpu_times()[:2]) for each in watched) - before) / 10:.1%}"
+
+
+async def beside_empty(
+    large: Countersign, process: psutil.Process, label: str
+) -> list[str]:
+    """The two take turns, so that the machine's moods fall on both."""
+    empty, rates = await set_up(large.rig, "empty"), []
+    async with empty.running():
+        await rate(empty, 2)
+        for _ in range(5):
+            rates.append([(await rate(each, 3))[1] for each in (large, empty)])
+    own, other = (statistics.median(column) for column in zip(*rates, strict=True))
+    memory = f"{mebibytes(process, 'VmRSS'):.0f}"
+    return [
+        label,
+        f"{own:,.0f}",
+        f"{other:,.0f}",
+        f"{own / other:.0%}",
+        memory,
+        await idle_cpu(large, process),
+    ]
+
+
+async def growth(rig: Rig, finished: int, soak_minutes: int) -> None:
+    system, rows, done, parked, minutes = await set_up(rig), [], 0, 0, []
+    async with system.running() as process:
+        rows.append(await beside_empty(system, process, "0 and 0"))
+        for size in (finished // 10, finished):
+            parked += (
+                await closed_loop(
+                    lambda: system.park("parked"),
+                    2 * CLIENTS,
+                    count=size // 10 - parked,
+                )
+            )[0]
+            while size == finished and len(minutes) < soak_minutes:
+                _, per_second = await rate(system, 60)
+                jobs = (
+                    rig.query("bench", "SELECT pg_total_relation_size('jobs')") / 2**20
+                )
+                minutes.append(
+                    [
+                        str(len(minutes) + 1),
+                        f"{per_second:,.0f}",
+                        f"{jobs:.0f}",
+                        f"{mebibytes(process, 'VmRSS'):.0f}",
+                    ]
+                )
+            while (
+                done := rig.query("bench", "SELECT count(*) FROM runs") - parked
+            ) < size:
+                await closed_loop(system.run, CLIENTS, count=min(size - done, 100_000))
+                await rig.stub("/reset")
+            rows.append(await beside_empty(system, process, f"{parked:,} and {done:,}"))
+    print_table(
+        [
+            "Parked and finished Runs",
+            "Runs/s",
+            "In a new database",
+            "Share",
+            "Memory, MiB",
+            "Idle CPU",
+        ],
+        rows,
+    )
+    print_table(["Minute", "Runs/s", "Job table, MiB", "Memory, MiB"], minutes)
+
+
+async def session_bytes(rig: Rig, messages: int) -> str:
+    system = await set_up(rig)
+    async with system.running():
+        before = rig.query("bench", SESSION_BYTES)
+        session = (await system.start("free", "Hello"))["session"]
+        for _ in range(messages):
+            await system.send(
+                "/v1/runs?wait=60", {"session": session, "input": "Again"}
+            )
+    return f"{(rig.query('bench', SESSION_BYTES) - before) / messages:,.0f}"
+
+
+async def busy_connections(rig: Rig, waiters: int) -> str:
+    """With so many Runs in a model call, and so many long polls on them."""
+    system = await set_up(rig)
+
+    async def all_are_held() -> bool:
+        return bool((await rig.stub("/hold"))["held"] == waiters)
+
+    async with system.running():
+        await rig.stub("/hold")
+        runs = await asyncio.gather(
+            *(system.start("free", "Slow", wait=0) for _ in range(waiters))
+        )
+        polls = asyncio.gather(
+            *(
+                system.send(f"/v1/runs/{run['id']}?wait=120", None, "GET")
+                for run in runs
+            )
+        )
+        await until(all_are_held)
+        samples = []
+        for _ in range(50):
+            await asyncio.sleep(0.1)
+            samples.append(rig.query("bench", BUSY_CONNECTIONS))
+        await rig.stub("/release")
+        assert all(run["status"] == "completed" for run in await polls)
+    return f"{statistics.median(samples):.0f}"
+
+
+async def wait_behind_backlog(rig: Rig, queued: int) -> str:
+    """How long one tenant's Run takes while another's are queued, and how many of those are left then."""
+    system = await set_up(rig)
+    system.flags = ["--concurrency", "32"]
+    async with system.running():
+        await rig.stub("/hold")
+        await closed_loop(
+            lambda: system.start("free", "Bulk", wait=0), CLIENTS, count=queued
+        )
+        await system.add_tenant("other")
+        own = await system.start("free", "One", wait=0)
+        began = time.monotonic()
+        await rig.stub("/release")
+        await system.send(f"/v1/runs/{own['id']}?wait=120", None, "GET")
+        took = (time.monotonic() - began) * 1000
+        left = rig.query("bench", "SELECT count(*) FROM jobs WHERE kind = 'run'")
+    return f"{took:.0f} ms, with {left:,} left"
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--finished",
+        type=int,
+        default=1_000_000,
+        help="Runs at the larger size; a tenth as many are parked",
+    )
+    parser.add_argument("--soak-minutes", type=int, default=10)
+    arguments = parser.parse_args()
+    async with start_rig() as rig:
+        rows = [
+            [
+                label.format(size, 10 * size),
+                await measure(rig, size),
+                await measure(rig, 10 * size),
+            ]
+            for label, measure, size in [
+                (
+                    "Bytes stored for each message, in a Session of {:,} and {:,}",
+                    session_bytes,
+                    100,
+                ),
+                (
+                    "Busy connections, with {:,} and {:,} model calls and as many long polls",
+                    busy_connections,
+                    100,
+                ),
+                (
+                    "One tenant's Run, behind another's {:,} and {:,}",
+                    wait_behind_backlog,
+                    1000,
+                ),
+            ]
+        ]
+        print_table(["", "At the size", "At ten times"], rows)
+        await growth(rig, arguments.finished, arguments.soak_minutes)
+
+
+if __name__ == "__main__":
+    uvloop.run(main())
