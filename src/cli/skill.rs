@@ -61,10 +61,10 @@ fn read(file: &Path) -> Result<Skill> {
         false => document::text(&bytes).and_then(document::from_yaml).and_then(from_manifest),
     };
     skill.map_err(|error| {
-        anyhow!(
-            "{}, line {}: {error}",
-            file.display(),
-            document::line_at_fault(&String::from_utf8_lossy(&bytes), &error.message)
-        )
+        let line = match str::from_utf8(&bytes) {
+            Ok(text) => document::line_at_fault(text, &error.message),
+            Err(broken) => bytes[..broken.valid_up_to()].split(|byte| *byte == b'\n').count(),
+        };
+        anyhow!("{}, line {line}: {error}", file.display())
     })
 }

@@ -209,7 +209,12 @@ pub async fn deliver(
     let run = done.value.id.clone();
     // Only a convenience: `claim` is what keeps a second delivery from being sent.
     if !done.replayed {
-        amend(services, tenant, id, |message| message.run = Some(run.clone())).await.ok();
+        let note = |message: &mut Message| {
+            if message.check_deliverable().is_ok() {
+                message.run = Some(run.clone());
+            }
+        };
+        amend(services, tenant, id, note).await.ok();
     }
     with_run(services, command, (done, work)).await
 }

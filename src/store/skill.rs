@@ -81,10 +81,14 @@ pub async fn insert(sql: &impl Sql, tenant: &str, skill: &Skill) -> Result<()> {
 
 /// Puts a Skill of the binary in every catalog. Bindings trust that a version never changes.
 pub(super) async fn ship(sql: &impl Sql, skill: &Skill) -> Result<()> {
-    match find(sql, "", &skill.id, &skill.source, Some(skill.version)).await {
-        Ok(None) => insert(sql, "", skill).await,
-        Ok(Some(stored)) if json::text(&stored) == json::text(skill) => Ok(()),
-        Err(error) if error.kind == ErrorKind::Unavailable => Err(error),
+    let query = "SELECT record = $4 AND digest = $5 FROM skills
+        WHERE tenant_id = '' AND id = $1 AND source = $2 AND version = $3";
+    let stored = sql
+        .row(query, &[&skill.id, &skill.source, &skill.version, &json::text(skill), &skill.digest])
+        .await?;
+    match stored {
+        None => insert(sql, "", skill).await,
+        Some(is_same) if is_same.try_get(0)? => Ok(()),
         _ => Err(Error::internal(format!(
             "the stored copy of the Skill `{}` version {} differs from the one in this binary",
             skill.id, skill.version

@@ -45,6 +45,7 @@ mod reviews;
 mod secrets;
 mod sessions;
 mod setup_cards;
+mod shipped;
 mod skill_delivery;
 mod skill_folders;
 mod skill_sources;

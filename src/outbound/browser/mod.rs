@@ -10,7 +10,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 use url::Url;
 
 pub use connection::{BrowserError, Connection};
@@ -137,10 +137,10 @@ async fn start<'a>(
     let is_root = own_uid(folder).map_err(lost)? == 0;
 
     // Whoever has the lock starts it, and the others wait for that.
-    let (lock, started, mut launched) =
-        (File::create(folder.join("heartbeat")).map_err(lost)?, Instant::now(), false);
+    let (lock, started, mut supervisor) =
+        (File::create(folder.join("heartbeat")).map_err(lost)?, Instant::now(), None::<Child>);
     while started.elapsed() < START_TIME {
-        let has_lock = !launched && lock.try_lock().is_ok();
+        let has_lock = supervisor.is_none() && lock.try_lock().is_ok();
         if let Ok(connection) = connect_locally(folder).await {
             return Ok(connection);
         }
@@ -152,8 +152,13 @@ async fn start<'a>(
             command.args(is_root.then_some("--no-sandbox")).arg("about:blank");
             // The worker's environment holds the master key.
             command.env_clear().env("PATH", &path).env("HOME", folder).process_group(0);
-            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map_err(lost)?;
-            launched = true;
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            supervisor = Some(command.spawn().map_err(lost)?);
+        }
+        if supervisor.as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(Some(_)))) {
+            return Err(lost(
+                "Chromium stopped as it started. The operator must check --chromium and its sandbox",
+            ));
         }
         tokio::time::sleep(limits::BRISK_POLL_INTERVAL).await;
     }

@@ -34,15 +34,15 @@ impl Axis {
         ((value - self.low) / (self.high - self.low)) as f32
     }
 
-    pub fn of_numbers(low: f64, high: f64) -> Self {
+    /// Years and counts get no ticks between them.
+    pub fn of_numbers(low: f64, high: f64, is_whole: bool) -> Self {
         let room = if high - low > high.abs() * 1e-9 + 1e-100 { 0.0 } else { (high.abs() * 0.1).max(1.0) };
-        let step = round_step(high - low + 2.0 * room);
+        let step = round_step(high - low + 2.0 * room).max(if is_whole { 1.0 } else { 0.0 });
         let (low, high) = (((low - room) / step).floor() * step, ((high + room) / step).ceil() * step);
-        Self {
-            low,
-            high,
-            ticks: multiples(low, high, step).map(|value| (value, spell(value, step))).collect(),
-        }
+        // Four digits alone stay ungrouped, since they may be years.
+        let group = if high.max(-low) < 1e4 { 4 } else { 3 };
+        let ticks = multiples(low, high, step).map(|value| (value, spell(value, step, group)));
+        Self { low, high, ticks: ticks.collect() }
     }
 
     pub fn of_categories(names: &[String]) -> Self {
@@ -126,8 +126,8 @@ impl Axis {
     }
 }
 
-/// With as many decimals as the step needs. Four digits stay whole, since they may be a year.
-fn spell(value: f64, step: f64) -> String {
+/// With as many decimals as the step needs, and a comma after each `group` of digits.
+fn spell(value: f64, step: f64, group: usize) -> String {
     if value == 0.0 {
         return "0".into();
     }
@@ -140,12 +140,7 @@ fn spell(value: f64, step: f64) -> String {
         .unwrap_or((1.0, ""));
     let digits = format!("{:.*}", (-(step / unit).log10().floor()).max(0.0) as usize, value.abs() / unit);
     let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
-    let groups: Vec<_> = whole
-        .as_bytes()
-        .rchunks(if whole.len() > 4 { 3 } else { 4 })
-        .rev()
-        .map(String::from_utf8_lossy)
-        .collect();
+    let groups: Vec<_> = whole.as_bytes().rchunks(group).rev().map(String::from_utf8_lossy).collect();
     format!("{}{}{fraction}{suffix}", if value < 0.0 { "−" } else { "" }, groups.join(","))
 }
 
@@ -158,9 +153,14 @@ mod tests {
     proptest! {
         #![proptest_config(seeded())]
         #[test]
-        fn an_axis_covers_its_data_with_a_few_distinct_labels(start in 0u32..2_000_000_000, digits in 0u32..10, span in 0u32..10, shrink in 0i32..9) {
-            let (low, high, unit) = (f64::from(start), f64::from(start) + f64::from(span) * 10f64.powi(digits as i32), 10f64.powi(shrink));
-            for (axis, low, high) in [(Axis::of_dates(low, high), low, high), (Axis::of_numbers(low % 1e4 / unit, (low % 1e4 + high - low) / unit), low % 1e4 / unit, (low % 1e4 + high - low) / unit)] {
+        fn an_axis_covers_its_data_with_a_few_distinct_labels(
+            start in 0u32..2_000_000_000, digits in 0u32..10, span in 0u32..10, shrink in 0i32..9,
+        ) {
+            let (span, unit) = (f64::from(span) * 10f64.powi(digits as i32), 10f64.powi(shrink));
+            let (first, last) = (f64::from(start), f64::from(start) + span);
+            let (least, most) = (first % 1e4 / unit, (first % 1e4 + span) / unit);
+            let numbers = Axis::of_numbers(least, most, shrink == 0);
+            for (axis, low, high) in [(Axis::of_dates(first, last), first, last), (numbers, least, most)] {
                 prop_assert!(axis.share(low) > -1e-4 && axis.share(high) < 1.0001);
                 prop_assert!((1..=12).contains(&axis.ticks.len()), "{:?}", axis.ticks);
                 prop_assert!(axis.ticks.windows(2).all(|pair| pair[0].1 != pair[1].1), "{:?}", axis.ticks);

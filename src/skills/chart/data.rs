@@ -1,6 +1,6 @@
 //! Reads rows, in the shapes that services give them, into numbers to plot.
 
-use chrono::{NaiveDate, NaiveDateTime};
+use chrono::{Datelike, NaiveDate, NaiveDateTime};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -9,6 +9,8 @@ use crate::domain::json::{self, Object};
 use crate::domain::{DateTime, limits};
 
 const MOST_CATEGORIES: usize = 100;
+/// 1973. A smaller number is more likely a duration or a year.
+const EARLIEST_UNIX_TIME: f64 = 1e8;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,7 +46,10 @@ impl Table {
         {
             return Err(format!("No row has a number at `{name}`. The first is {example}."));
         }
+        let is_named_for_time = ["time", "date"].iter().any(|word| chart.x.to_lowercase().contains(word));
+        let is_unix_time = |x: &&Value| number(x).is_some_and(|number| number > EARLIEST_UNIX_TIME);
         let scale = match chart.x_type {
+            Scale::Auto if is_named_for_time && xs.iter().all(is_unix_time) => Scale::Date,
             Scale::Auto if xs.iter().all(|x| number(x).is_some()) => Scale::Number,
             Scale::Auto if xs.iter().all(|x| date(x).is_some()) => Scale::Date,
             Scale::Auto => Scale::Category,
@@ -73,8 +78,9 @@ impl Table {
                 "At most {MOST_CATEGORIES} bars or categories can be read. Use fewer rows, or a line."
             ));
         }
+        let format = date_format(placed.iter().map(|((place, _), _)| *place));
         let label = |place: f64, x: &Value| match DateTime::from_timestamp(place as i64, 0) {
-            Some(time) if scale == Scale::Date && number(x).is_some() => time.date_naive().to_string(),
+            Some(time) if scale == Scale::Date => time.format(format).to_string(),
             _ => json::plain(x),
         };
         Ok(Self {
@@ -88,6 +94,20 @@ impl Table {
                 })
                 .collect(),
         })
+    }
+}
+
+/// The shortest spelling that tells these times apart.
+fn date_format(seconds: impl Iterator<Item = f64>) -> &'static str {
+    let times: Vec<_> = seconds.filter_map(|seconds| DateTime::from_timestamp(seconds as i64, 0)).collect();
+    if times.windows(2).any(|pair| pair[0].date_naive() == pair[1].date_naive()) {
+        "%-d %b %H:%M"
+    } else if times.iter().all(|time| time.day() == 1) {
+        "%b %Y"
+    } else if times.iter().all(|time| time.year() == times[0].year()) {
+        "%-d %b"
+    } else {
+        "%-d %b %Y"
     }
 }
 

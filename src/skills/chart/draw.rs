@@ -56,13 +56,14 @@ pub fn png(chart: &Chart, table: &Table) -> Result<Vec<u8>, String> {
     let mut x = match table.scale {
         Scale::Category => Axis::of_categories(&table.categories),
         Scale::Date => Axis::of_dates(first, last),
-        _ => Axis::of_numbers(first, last),
+        _ => Axis::of_numbers(first, last, table.rows.iter().all(|(x, _)| x.fract() == 0.0)),
     };
     x.ticks.iter_mut().for_each(|(_, label)| *label = LABEL.shorten(label, LONGEST_LABEL));
     // A bar's length only means something from zero.
     let values = table.rows.iter().flat_map(|(_, values)| values.iter().flatten().copied());
+    let is_whole = values.clone().all(|value| value.fract() == 0.0);
     let (least, most) = extent(values.chain((chart.kind == Kind::Bar).then_some(0.0)));
-    let y = Axis::of_numbers(least, most);
+    let y = Axis::of_numbers(least, most, is_whole);
 
     let widest = |axis: &Axis| axis.ticks.iter().map(|(_, label)| LABEL.width(label)).fold(0.0, f32::max);
     let y_label = chart.y_label.as_ref().or(chart.y.first().filter(|_| chart.y.len() == 1));

@@ -13,9 +13,9 @@ actions:
         call: {type: string, description: "Without `data`: the id or the tool name of the call to use. The default is the latest."}
         pointer: {type: string, description: "Where the rows are in that output, such as /result/prices. CSV text and objects of columns work too."}
         x: {type: string, description: "The field for the horizontal axis: a name, a position such as 0, or $key for rows that are keyed by it."}
-        y: {type: array, items: {type: string}, minItems: 1, maxItems: 8, description: The field of each series.}
+        "y": {type: array, items: {type: string}, minItems: 1, maxItems: 8, description: The field of each series.}
         x_type: {type: string, enum: [auto, date, number, category], default: auto, description: "With `date`, numbers are Unix times."}
         x_label: {type: string, maxLength: 100}
         y_label: {type: string, maxLength: 100}
-      required: [title, x, y]
+      required: [title, x, "y"]
       additionalProperties: false

@@ -2,7 +2,7 @@ id: outreach
 description: Write to people outside on behalf of a project. Open a thread, add a draft, then deliver it.
 instructions: >-
   A draft sends nothing. Delivery is a separate step, and happens at most once for a message.
-  A disclosure line and an unsubscribe link are added for you.
+  A disclosure line, and for mail a way to unsubscribe, are added for you.
 credentials:
   smtp: {label: "The mail server's user name and password, if it needs them"}
   http: {label: "A credential for delivery by HTTP, if the recipient needs one"}
@@ -60,7 +60,6 @@ actions:
   deliver:
     description: Deliver a draft. Repeat its recipient, subject and body exactly, for the approver to read.
     effect: external
-    timeout_seconds: 60
     input_schema:
       type: object
       properties:
