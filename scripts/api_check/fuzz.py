@@ -20,7 +20,7 @@ DRAFT = {
     "task": "Refund order 8",
     "rubric": "The order is refunded.",
 }
-# One Turn's calls, which leave a task, a schedule and a card of each kind.
+# One Turn's calls, which leave a chart, a task, a schedule and a card of each kind.
 WORK: dict[str, Json] = {
     "skills__discover": {},
     "skills__request_setup": {
@@ -29,6 +29,7 @@ WORK: dict[str, Json] = {
         "reason": "To refund.",
     },
     "skills__request_credential": {"kind": "payment_card", "reason": "To pay."},
+    "chart__draw": {"title": "Sales", "data": [[1, 2]], "x": "0", "y": ["1"]},
     "work__schedule": {"instructions": "Remind me.", "in_seconds": 86400},
     "work__start_task": {"instructions": "Look into it."},
 }
@@ -63,7 +64,7 @@ def seed_work(api: Api, shop_url: str) -> None:
     members = [{"agent": "lead", "role": "Leads"}]
     api.send("POST", "/teams", {"name": "crew", "lead": "lead", "members": members})
     api.send("POST", "/deployments", {"name": "crew", "team": "crew"})
-    for name in ("skills", "work"):
+    for name in ("chart", "skills", "work"):
         skill = {"id": name, "source": "builtin", "version": 1}
         actions = [tool.split("__")[1] for tool in WORK if tool.startswith(name)]
         api.send(
@@ -73,6 +74,34 @@ def seed_work(api: Api, shop_url: str) -> None:
         )
     api.send("POST", "/runs?wait=60", {"deployment": "crew", "input": "Work."})
     api.send("POST", "/agent-drafts?wait=60", {"prompt": "Refund orders."} | profile)
+
+
+def seed_outreach(api: Api, shop_url: str) -> dict[str, list[str]]:
+    outreach = {
+        "enabled": True,
+        "recipient_domains": ["127.0.0.1"],
+        "daily_cap": 10,
+        "disclosure": "Sent by a test.",
+    }
+    policy = {"allowed": [{"host": "127.0.0.1"}], "outreach": outreach}
+    api.send("PUT", "/source-policy", policy)
+    skill = {"id": "outreach", "source": "bundled", "version": 1}
+    binding = {"skill": skill, "actions": ["deliver"]}
+    api.send("PUT", "/deployments/crew/bindings/outreach", binding)
+    api.send("POST", "/projects", {"name": "launch", "deployment": "crew"})
+    monitor = api.send("POST", "/projects/launch/monitors", {"url": shop_url})
+    opening = {"project": "launch", "recipient": shop_url, "subject": "Hello"}
+    thread = api.send("POST", "/outreach-threads", opening)["id"]
+    messages = f"/outreach-threads/{thread}/messages"
+    drafts = [api.send("POST", messages, {"body": "Hello"})["id"] for _ in range(3)]
+    held = api.send("POST", f"{messages}/{drafts[0]}/deliver?wait=60", {})
+    assert held["run"]["status"] == "waiting", held
+    return {
+        "projects": ["launch"],
+        "source-monitors": [monitor["id"]],
+        "outreach-threads": [thread],
+        "messages": drafts,
+    }
 
 
 def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
@@ -110,6 +139,7 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
 
     listed = ("runs", "sessions", "action-approvals", "action-calls", "skill-proposals")
     work = (
+        "artifacts",
         "teams",
         "tasks",
         "schedules",
@@ -118,6 +148,7 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
         "agent-drafts",
     )
     return {kind: ids(f"/{kind}") for kind in listed + work} | {
+        **seed_outreach(api, shop_url),
         "keys": ids("/keys?principal=user:spare") + ids("/keys?principal=user:team"),
         "own-key": ids("/keys?principal=user:check"),
         "skills": ["payments"],

@@ -18,6 +18,7 @@ REFERENCES = {
     "credential": "credentials",
     "deployment": "deployments",
     "model_routing_profile_key": "model-routing-profiles",
+    "project": "projects",
     "session": "sessions",
     "skill_source": "skill-sources",
     "team": "teams",

@@ -94,7 +94,7 @@ pub fn refine(invocation: &Invocation, output: Value) -> Value {
 }
 
 fn built_in(manifest: &str, version: i32) -> Skill {
-    let manifest = serde_saphyr::from_str(manifest).expect("a manifest in the binary is valid");
+    let manifest = crate::domain::document::from_yaml(manifest).expect("a manifest in the binary is valid");
     Skill::new(manifest, BUILTIN, version, DateTime::UNIX_EPOCH)
 }
 

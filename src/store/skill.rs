@@ -3,8 +3,8 @@
 use super::database::Sql;
 use super::select::{Order, Select};
 use crate::domain::discovery::Listing;
-use crate::domain::error::Result;
 use crate::domain::error::Error;
+use crate::domain::error::Result;
 use crate::domain::import::Overrides;
 use crate::domain::json;
 use crate::domain::limits;

@@ -94,6 +94,8 @@ async fn records(world: &World) -> Value {
     ]);
     let asking = world.follow_up(&world.ask("Cards").await, "Work").await;
     world.ended(&world.task_run(&asking).await).await;
+    let artifact = crate::shipped::an_artifact(world).await["id"].take();
+    let [monitor, thread, message] = crate::shipped::a_monitor_thread_and_message(world).await;
     let agent_draft = json!({"prompt": "Brew.", "model_routing_profile_key": "author"});
     let agent_draft = world.api.post("/v1/agent-drafts", agent_draft).await.is(201);
     json!({
@@ -117,6 +119,11 @@ async fn records(world: &World) -> Value {
         "runs": run["id"],
         "action-calls": world.calls(&run).await[0]["id"],
         "action-approvals": run["wake"]["ids"][0],
+        "artifacts": artifact,
+        "projects": thread["project"],
+        "source-monitors": monitor["id"],
+        "outreach-threads": thread["id"],
+        "messages": message["id"],
     })
 }
 

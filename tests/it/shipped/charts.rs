@@ -121,8 +121,8 @@ async fn data_that_cannot_be_drawn_is_explained_to_the_model() {
 
 #[tokio::test]
 async fn a_member_downloads_only_the_artifacts_of_their_own_sessions() {
-    let world = world().await;
-    let artifact = play(&world, [small_chart("Mine")]).await["artifacts"][0].take();
+    let world = World::start().await;
+let artifact = an_artifact(&world).await;
     let (ana, bo) = (world.key("user:ana", "member").await, world.key("user:bo", "member").await);
     assert_eq!(ana.get(artifact["url"].text()).await.status, 200);
     assert_eq!(ana.list("/v1/artifacts").await, json!([artifact]));

@@ -27,7 +27,7 @@ impl Remote {
                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
             ])
             .args([&format!("--user-data-dir={}", profile.path().display()), first_page])
-            .env("HOME", profile.path())
+            .envs([("HOME", profile.path()), ("TMPDIR", profile.path())])
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .kill_on_drop(true)

@@ -75,7 +75,7 @@ actions:
 fn validate_reads_a_skill_md() {
     validate("SKILL.md", "\u{feff}---\r\nname: tea\r\ndescription: Brew\r\n---\r\nSteep.").unwrap();
     for (text, line) in [
-        ("---\ndescription: Brew\nname: Tea Pot!\n---\nSteep.", 3),
+        ("---\ndescription: Brew\nname: [tea]\n---\nSteep.", 3),
         ("---\nname: tea\ndescription: Brew\nmetadata: {a: b}}\n---\nSteep.", 4),
         ("Steep.", 1),
     ] {

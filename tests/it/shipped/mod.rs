@@ -110,3 +110,19 @@ fn small_chart(title: &str) -> Turn {
     let data = json!([["North", 12], ["South", 30], ["Islands", 21]]);
     Turn::call("chart__draw", json!({"type": "bar", "title": title, "data": data, "x": "0", "y": ["1"]}))
 }
+
+pub async fn an_artifact(world: &World) -> Value {
+    bind(world, "chart", json!({})).await;
+    play(world, [small_chart("Sales")]).await["artifacts"][0].take()
+}
+
+pub async fn a_monitor_thread_and_message(world: &World) -> [Value; 3] {
+    let create = async |path: &str, body: Value| world.api.post(path, body).await.is(201);
+    save_source_policy(world, json!({"allowed": [whole(&world.shop)]})).await;
+    create("/v1/projects", json!({"name": "launch"})).await;
+    let monitor = create("/v1/projects/launch/monitors", json!({"url": world.shop.url})).await;
+    let opening = json!({"project": "launch", "recipient": "bo@example.test", "subject": "Hi"});
+    let thread = create("/v1/outreach-threads", opening).await;
+    let message = create(&format!("/v1/outreach-threads/{}/messages", thread.id()), json!({"body": "Hi"})).await;
+    [monitor, thread, message]
+}
