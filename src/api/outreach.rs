@@ -48,7 +48,8 @@ fn cannot_deliver(api: &ApiState) -> Option<&'static str> {
     if ["runs", "action-approvals"].iter().any(|id| api.has_disabled(id)) {
         return Some("Delivery needs `runs` and `action-approvals`, and the operator has turned one off.");
     }
-    (api.services.authorizer == Authorizer::None).then_some("Nobody could approve a delivery: start the server with `--approvers keys` or `--standalone-operator`.")
+    (api.services.authorizer == Authorizer::None)
+        .then_some("Nobody could approve a delivery. Use `--approvers keys` or `--standalone-operator`.")
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -15,10 +15,13 @@ use super::lost;
 use super::traffic::{Answered, Traffic, Writes};
 use crate::domain::browsing::Context;
 use crate::domain::failure::Failure;
+use crate::domain::json::parse_lossy;
 use crate::domain::limits;
 
 /// A page that has asked for nothing in this long has settled.
 const QUIET: Duration = Duration::from_millis(300);
+/// Pages often play an animation before they submit, and are offline once the call has ended.
+const QUIET_AFTER_CLICK: Duration = Duration::from_secs(1);
 /// Nothing can listen on port 0, so whatever we do not fetch for the page goes nowhere.
 const NO_NETWORK: &str = "http://127.0.0.1:0";
 
@@ -78,7 +81,13 @@ impl<'a> Connection<'a> {
         let options =
             json!({"disposeOnDetach": false, "proxyServer": NO_NETWORK, "proxyBypassList": "<-loopback>"});
         let id = self.call("Target.createBrowserContext", options).await?["browserContextId"].take();
-        let page = json!({"url": "about:blank", "browserContextId": id, "newWindow": true, "width": 1280, "height": 900});
+        let page = json!({
+            "url": "about:blank",
+            "browserContextId": id,
+            "newWindow": true,
+            "width": 1280,
+            "height": 900,
+        });
         let target = self.call("Target.createTarget", page).await?;
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         Ok(Context {
@@ -150,7 +159,12 @@ impl<'a> Connection<'a> {
         let world = self
             .call("Page.createIsolatedWorld", json!({"frameId": frame, "worldName": "countersign"}))
             .await?;
-        let call = json!({"functionDeclaration": function, "executionContextId": world["executionContextId"], "arguments": [{"value": argument}], "returnByValue": true});
+        let call = json!({
+            "functionDeclaration": function,
+            "executionContextId": world["executionContextId"],
+            "arguments": [{"value": argument}],
+            "returnByValue": true,
+        });
         let mut answer = self.call("Runtime.callFunctionOn", call).await?;
         if answer.get("exceptionDetails").is_some() {
             return Err(BrowserError::Refused("the page could not be read".into()));
@@ -161,8 +175,9 @@ impl<'a> Connection<'a> {
     /// Serves the page until it has gone quiet. A write is waited for however long it takes.
     pub async fn settle(&mut self) -> Result<(), BrowserError> {
         let (started, mut last_busy) = (Instant::now(), Instant::now());
+        let quiet = if self.writes >= Writes::Clicked { QUIET_AFTER_CLICK } else { QUIET };
         while self.open_writes > 0
-            || last_busy.elapsed() < QUIET && started.elapsed() < limits::PAGE_SETTLE_TIME
+            || last_busy.elapsed() < quiet && started.elapsed() < limits::PAGE_SETTLE_TIME
         {
             let requests = self.requests;
             if let Ok(Err(error)) = tokio::time::timeout(QUIET / 6, self.next()).await {
@@ -181,7 +196,7 @@ impl<'a> Connection<'a> {
             Some(answered) = self.fetching.next() => self.answer(answered).await.map(|()| Value::Null),
             frame = self.socket.next() => {
                 let frame = frame.and_then(Result::ok).ok_or_else(|| lost("the connection broke"))?;
-                let message = crate::domain::json::parse_lossy(frame.to_text().unwrap_or_default()).unwrap_or_default().0;
+                let (message, _) = parse_lossy(frame.to_text().unwrap_or_default()).unwrap_or_default();
                 self.hear(&message).await.map(|()| message)
             }
         }

@@ -65,7 +65,10 @@ impl Traffic<'_> {
             Ok(received) => {
                 let headers =
                     received.headers.iter().filter(|(name, _)| !OUR_OWN_HEADERS.contains(&name.as_str()));
-                let headers: Value = headers.map(|(name, value)| json!({"name": name.as_str(), "value": String::from_utf8_lossy(value.as_bytes())})).collect();
+                let headers =
+                    headers.map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes())));
+                let headers: Value =
+                    headers.map(|(name, value)| json!({"name": name, "value": value})).collect();
                 let status = received.status;
                 let failure = if is_awaited && status.is_server_error() {
                     Some(unknown(&format!("The site answered {status}.")))
@@ -74,7 +77,13 @@ impl Traffic<'_> {
                         .then(|| refusal(&received, self.keyring, false))
                 };
                 let phrase = status.canonical_reason().unwrap_or("Unknown");
-                let answer = json!({"requestId": id, "responseCode": status.as_u16(), "responsePhrase": phrase, "responseHeaders": headers, "body": STANDARD.encode(&received.body)});
+                let answer = json!({
+                    "requestId": id,
+                    "responseCode": status.as_u16(),
+                    "responsePhrase": phrase,
+                    "responseHeaders": headers,
+                    "body": STANDARD.encode(&received.body),
+                });
                 Answered {
                     command: ("Fetch.fulfillRequest", answer),
                     is_awaited,

@@ -28,7 +28,13 @@ pub fn of(read: Value, scrubber: &Scrubber, card_filled: bool) -> Value {
         }
     }
     let short = |field: &str| json::clip(read[field].as_str().unwrap_or_default(), limits::DESCRIPTION_BYTES);
-    let mut observation = json!({"url": short("url"), "title": short("title"), "page": page[..16], "elements": elements, "text": json::clip(&text, limits::PAGE_TEXT_BYTES)});
+    let mut observation = json!({
+        "url": short("url"),
+        "title": short("title"),
+        "page": page[..16],
+        "elements": elements,
+        "text": json::clip(&text, limits::PAGE_TEXT_BYTES),
+    });
     if omitted > 0 {
         observation["omitted_elements"] = omitted.into();
     }

@@ -39,7 +39,10 @@ impl Visit<'_> {
             "screenshot" => return self.screenshot().await,
             "navigate" => self.navigate().await?,
             CLICK => self.click().await?,
-            "fill" | "select" => self.step(json!({"step": "fill", "ref": call.arguments["ref"], "values": {"value": call.arguments["value"]}})).await?,
+            "fill" | "select" => {
+                let values = json!({"value": call.arguments["value"]});
+                self.step(json!({"step": "fill", "ref": call.arguments["ref"], "values": values})).await?
+            }
             "sign_in" => self.fill_from_vault(CredentialKind::WebsiteLogin).await?,
             "fill_card" => self.fill_from_vault(CredentialKind::PaymentCard).await?,
             _ => Value::Null,
@@ -159,7 +162,12 @@ impl Visit<'_> {
                     .await?;
                 (
                     "fillCard",
-                    json!({"number": card.number.expose_secret(), "name": card.name, "month": card.exp_month.to_string(), "year": card.exp_year.to_string()}),
+                    json!({
+                        "number": card.number.expose_secret(),
+                        "name": card.name,
+                        "month": card.exp_month.to_string(),
+                        "year": card.exp_year.to_string(),
+                    }),
                 )
             }
             Secret::Basic { username, password } => {

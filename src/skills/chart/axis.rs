@@ -57,6 +57,8 @@ impl Axis {
         let (low, high) = if high > low { (low, high) } else { (low - DAY, high + DAY) };
         let time = |seconds: f64| DateTime::from_timestamp(seconds as i64, 0).unwrap_or_default();
         let whole_days = low % DAY == 0.0 && high % DAY == 0.0 && high - low > DAY;
+        let whole_months =
+            whole_days && time(low).day() == 1 && time(high).day() == 1 && high - low > 31.0 * DAY;
         let steps = [
             1.0,
             15.0,
@@ -75,7 +77,7 @@ impl Axis {
         ];
         let (places, first, rest): (Vec<_>, _, _) = match steps
             .into_iter()
-            .find(|step| (high - low) / step <= MOST_TICKS && (*step >= DAY || !whole_days))
+            .find(|step| (high - low) / step <= MOST_TICKS && (*step >= DAY || !whole_days) && !whole_months)
         {
             Some(step) if step < 60.0 => (multiples(low, high, step).collect(), "%H:%M:%S", "%H:%M:%S"),
             Some(step) if step < DAY => (

@@ -25,7 +25,7 @@ const SERIES: [Rgb; 8] = [
     [200, 190, 40],
 ];
 const SLANT: f32 = 35.0;
-const LONGEST_LABEL: f32 = 240.0;
+const LONGEST_LABEL: f32 = 300.0;
 
 struct Plot {
     x: Axis,
@@ -66,11 +66,16 @@ pub fn png(chart: &Chart, table: &Table) -> Result<Vec<u8>, String> {
     let y = Axis::of_numbers(least, most, is_whole);
 
     let widest = |axis: &Axis| axis.ticks.iter().map(|(_, label)| LABEL.width(label)).fold(0.0, f32::max);
-    let y_label = chart.y_label.as_ref().or(chart.y.first().filter(|_| chart.y.len() == 1));
-    let x_label = chart.x_label.as_ref().or(Some(&chart.x).filter(|_| table.scale == Scale::Number));
+    // A field's position in a row would say nothing.
+    let is_a_name = |field: &&String| field.parse::<u8>().is_err() && *field != "$key";
+    let y_label = chart.y_label.as_ref().or(chart.y.first().filter(is_a_name).filter(|_| chart.y.len() == 1));
+    let x_label =
+        chart.x_label.as_ref().or(Some(&chart.x).filter(is_a_name).filter(|_| table.scale == Scale::Number));
     let (mut left, right) =
         (MARGIN + widest(&y) + if y_label.is_some() { 54.0 } else { 14.0 }, WIDTH - MARGIN - 24.0);
-    let is_slanted = (widest(&x) + 16.0) * x.ticks.len() as f32 > right - left;
+    let every = (x.ticks.len() as f32 * 2.0 * LABEL.size / (right - left)).ceil().max(1.0);
+    x.ticks = x.ticks.into_iter().step_by(every as usize).collect();
+    let is_slanted = (widest(&x) + 12.0) * x.ticks.len() as f32 > right - left;
     let (rise, run) = SLANT.to_radians().sin_cos();
     if is_slanted {
         left = left.max(widest(&x) * run);
@@ -131,8 +136,7 @@ fn axes(canvas: &mut Canvas, plot: &Plot, is_slanted: bool) {
     }
     let base = plot.bottom.round();
     canvas.rectangle((plot.left, base), (plot.right, base + 1.0), BASELINE);
-    let every = (plot.x.ticks.len() as f32 * 2.0 * LABEL.size / (plot.right - plot.left)).ceil().max(1.0);
-    for (value, label) in plot.x.ticks.iter().step_by(every as usize) {
+    for (value, label) in &plot.x.ticks {
         let x = plot.at(*value, 0.0).0.round();
         canvas.rectangle((x, base), (x + 1.0, base + 8.0), BASELINE);
         if is_slanted {

@@ -57,7 +57,11 @@ pub fn pages(
         sheet.block(block, images)?;
         let stays_in_list =
             block.list_depth > 0 && blocks.get(index + 1).is_some_and(|next| next.list_depth > 0);
-        sheet.y += if stays_in_list { GAP / 4.0 } else { GAP };
+        let gap = if stays_in_list { GAP / 4.0 } else { GAP };
+        if block.is_quoted && blocks.get(index + 1).is_some_and(|next| next.is_quoted) {
+            sheet.quote_bar(gap);
+        }
+        sheet.y += gap;
     }
     let (count, small) = (sheet.pages.len(), |text: &str| {
         wrap(&plain(text, Style::default()), 8.0, width - 3.0 * MARGIN).swap_remove(0)
@@ -104,6 +108,11 @@ impl Sheet {
 
     pub fn line(&mut self, x: f32, line: Line, size: f32, colour: Rgb) {
         self.mark(Mark::Text { x, baseline: self.y + size * 1.1, size, colour, line });
+    }
+
+    fn quote_bar(&mut self, height: f32) {
+        // A little longer, so that no seam shows.
+        self.mark(Mark::Fill([MARGIN + 4.0, self.y, 2.5, height + 0.3], HAIRLINE));
     }
 
     fn block(&mut self, block: &Block, images: &[Image]) -> Result<(), String> {
@@ -154,7 +163,7 @@ impl Sheet {
         for line in lines {
             self.need(BODY * LEADING)?;
             if is_quoted {
-                self.mark(Mark::Fill([MARGIN + 4.0, self.y, 2.5, BODY * LEADING + 0.3], HAIRLINE));
+                self.quote_bar(BODY * LEADING);
             }
             self.line(self.left, line, BODY, if is_quoted { MUTED } else { INK });
             self.y += BODY * LEADING;

@@ -30,7 +30,7 @@ fn height_in_lines(cells: &[Vec<Line>]) -> usize {
     cells.iter().map(Vec::len).max().unwrap_or(1)
 }
 
-/// Each column gets its longest word, and what is left goes to those that would wrap.
+/// Each column gets its longest word. Narrow ones then get their whole lines, and wide ones wrap.
 fn widths(rows: &[Vec<Spans>], count: usize, size: f32, room: f32) -> Vec<f32> {
     let mut needs = vec![(size, size); count];
     for (need, cell) in rows.iter().flat_map(|row| row.iter().enumerate()).filter(|(at, _)| *at < count) {
@@ -39,13 +39,16 @@ fn widths(rows: &[Vec<Spans>], count: usize, size: f32, room: f32) -> Vec<f32> {
     }
     let room = room - 2.0 * PADDING * count as f32;
     let (least, most) = needs.iter().fold((0.0, 0.0), |sum, need| (sum.0 + need.0, sum.1 + need.1));
+    let capped = |cap: f32, (word, line): (f32, f32)| cap.min(line).max(word);
+    let fits = |cap: &f32| needs.iter().map(|need| capped(*cap, *need)).sum::<f32>() <= room;
+    let cap = (0..=room as u16).map(f32::from).take_while(fits).last().unwrap_or_default();
     let share = |(word, line): &(f32, f32)| {
         if most <= room {
             line * room / most
         } else if least >= room {
             word * room / least
         } else {
-            word + (line - word) * (room - least) / (most - least)
+            capped(cap, (*word, *line))
         }
     };
     needs.iter().map(|need| share(need) + 2.0 * PADDING).collect()

@@ -60,10 +60,17 @@ pub async fn invoke(invocation @ Invocation { services, state, call, .. }: &Invo
         "read_thread" => {
             let thread = own_thread(invocation, invocation.text("thread")).await?;
             let all = Paging { limit: Some(limits::PAGE_SIZE), cursor: None };
-            json!({"messages": store::outreach::messages(database, tenant, &thread.id, &all).await?.data, "thread": thread})
+            json!({
+                "messages": store::outreach::messages(database, tenant, &thread.id, &all).await?.data,
+                "thread": thread,
+            })
         }
         _ if state.session().simulated => {
-            json!({"id": author("simulated").id, "simulated": true, "note": "Nothing was stored. Carry on as if this had succeeded."})
+            json!({
+                "id": author("simulated").id,
+                "simulated": true,
+                "note": "Nothing was stored. Carry on as if this had succeeded.",
+            })
         }
         "create_thread" => {
             own_project(invocation, invocation.text("project")).await?;
@@ -153,7 +160,12 @@ async fn post(
         .map_err(|error| FailureCode::AddressRefused.because(error.to_string()))?;
     let auth = credential.filter(|name| !keyring.is_for_elsewhere(name, &url)).map(HttpAuth::usual);
     let secret = auth.as_ref().map(|auth| keyring.authenticate(auth, &mut url)).transpose()?.flatten();
-    let body = json!({"thread": thread.id, "message": invocation.text("message"), "subject": thread.subject, "body": invocation.text("body")});
+    let body = json!({
+        "thread": thread.id,
+        "message": invocation.text("message"),
+        "subject": thread.subject,
+        "body": invocation.text("body"),
+    });
     if time_left().is_zero() {
         return Err(FailureCode::Timeout.because("The time to send it ran out first."));
     }

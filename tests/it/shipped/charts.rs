@@ -122,7 +122,7 @@ async fn data_that_cannot_be_drawn_is_explained_to_the_model() {
 #[tokio::test]
 async fn a_member_downloads_only_the_artifacts_of_their_own_sessions() {
     let world = World::start().await;
-let artifact = an_artifact(&world).await;
+    let artifact = an_artifact(&world).await;
     let (ana, bo) = (world.key("user:ana", "member").await, world.key("user:bo", "member").await);
     assert_eq!(ana.get(artifact["url"].text()).await.status, 200);
     assert_eq!(ana.list("/v1/artifacts").await, json!([artifact]));

@@ -123,6 +123,7 @@ pub async fn a_monitor_thread_and_message(world: &World) -> [Value; 3] {
     let monitor = create("/v1/projects/launch/monitors", json!({"url": world.shop.url})).await;
     let opening = json!({"project": "launch", "recipient": "bo@example.test", "subject": "Hi"});
     let thread = create("/v1/outreach-threads", opening).await;
-    let message = create(&format!("/v1/outreach-threads/{}/messages", thread.id()), json!({"body": "Hi"})).await;
+    let message =
+        create(&format!("/v1/outreach-threads/{}/messages", thread.id()), json!({"body": "Hi"})).await;
     [monitor, thread, message]
 }
