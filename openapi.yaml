@@ -8919,6 +8919,15 @@ components:
         created_at:
           type: string
           format: date-time
+      examples:
+      - id: art_01a2aef5a07b72d6a38f41c9e05d7b62
+        name: sales-by-region.png
+        media_type: image/png
+        bytes: 31877
+        url: /v1/artifacts/art_01a2aef5a07b72d6a38f41c9e05d7b62
+        run: run_01a2aef58c9c7166abceb8b8b646f8c8
+        action_call: call_01a2aef5a07b72d6a38f41c9e05d7b62
+        created_at: "2026-12-25T20:47:37.673335Z"
     ArtifactContent:
       type: string
       format: binary
@@ -12315,6 +12324,23 @@ components:
         created_at:
           type: string
           format: date-time
+      examples:
+      - id: msg_01a2aef5a41d70c9b27e5f8a14d6c3b0
+        thread: thr_01a2aef5a3b87e12a4c67d90b3e1f058
+        direction: outbound
+        body: Hello Ana, we read your post.
+        status: delivered
+        run: run_01a2aef5a4e27a55931c08d7e6b2f41c
+        action_call: call_01a2aef5a4f9731e8b04c5d2a97e60f3
+        settle_after: "2026-12-25T20:48:17.714648Z"
+        receipt:
+          channel: mail
+          reference: <msg_01a2aef5a41d70c9b27e5f8a14d6c3b0@example.com>
+          response: "250 2.0.0 Ok: queued"
+          delivered_at: "2026-12-25T20:47:42.714648Z"
+        error: null
+        created_by: user:dev
+        created_at: "2026-12-25T20:47:37.673335Z"
     OutreachMessageStatus:
       type: string
       enum:
@@ -12377,6 +12403,15 @@ components:
         created_at:
           type: string
           format: date-time
+      examples:
+      - id: thr_01a2aef5a3b87e12a4c67d90b3e1f058
+        project: proj_01a2aef5a1c47d0b8e35f2a96c07b1d4
+        observation: obs_01a2aef5a2f1744ab6d90c3e81f5d27a
+        channel: mail
+        recipient: ana@example.com
+        subject: Your post
+        created_by: user:dev
+        created_at: "2026-12-25T20:47:37.673335Z"
     Page_ActionCall:
       type: object
       description: One page of a list.
@@ -12936,6 +12971,14 @@ components:
         version:
           type: integer
           format: int32
+      examples:
+      - id: proj_01a2aef5a1c47d0b8e35f2a96c07b1d4
+        name: launch
+        description: The spring launch.
+        deployment: dep_01a2aef4210b7676a981b6d78d7bc1ba
+        created_at: "2026-12-25T20:47:37.673335Z"
+        updated_at: "2026-12-25T20:47:37.673335Z"
+        version: 1
     ProposalStatus:
       type: string
       enum:
@@ -14237,6 +14280,14 @@ components:
         created_at:
           type: string
           format: date-time
+      examples:
+      - id: mon_01a2aef5a2037b6c9d41e08f5a2c7e93
+        project: proj_01a2aef5a1c47d0b8e35f2a96c07b1d4
+        url: https://news.example.com/feeds/all.xml
+        interval_seconds: 3600
+        checked_at: "2026-12-25T20:47:42.714648Z"
+        error: null
+        created_at: "2026-12-25T20:47:37.673335Z"
     SourceObservation:
       allOf:
       - $ref: "#/components/schemas/FeedEntry"
@@ -14257,6 +14308,15 @@ components:
             type: string
             format: date-time
       description: A stranger's words.
+      examples:
+      - id: obs_01a2aef5a2f1744ab6d90c3e81f5d27a
+        project: proj_01a2aef5a1c47d0b8e35f2a96c07b1d4
+        monitor: mon_01a2aef5a2037b6c9d41e08f5a2c7e93
+        title: A year of handling refunds by hand
+        url: https://news.example.com/posts/refunds
+        summary: What we would automate, and what we would not.
+        published_at: "2026-12-24T09:00:00Z"
+        created_at: "2026-12-25T20:47:42.714648Z"
     SourcePolicy:
       type: object
       required:
@@ -14274,6 +14334,18 @@ components:
           type: integer
           format: int32
           description: 0 until a policy is first saved.
+      examples:
+      - allowed:
+        - host: news.example.com
+          paths:
+          - /feeds
+        outreach:
+          enabled: true
+          recipient_domains:
+          - example.com
+          daily_cap: 20
+          disclosure: An AI agent wrote this for Acme.
+        version: 1
     SourceSync:
       type: object
       required:
@@ -14638,6 +14710,9 @@ components:
         created_at:
           type: string
           format: date-time
+      examples:
+      - address: ana@example.com
+        created_at: "2026-12-25T20:47:42.714648Z"
     UpgradeFinding:
       type: object
       required:
