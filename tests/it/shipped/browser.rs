@@ -1,5 +1,8 @@
 //! Driving a page, and keeping it through approvals and changes of worker.
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
 use super::chromium::{self, Remote, browse, click, cookies, local, navigate};
 use super::*;
 
@@ -124,6 +127,22 @@ async fn a_lost_browser_ends_the_attempt() {
 
     assert_has(&world.approve(&run).await, json!({"status": "failed", "error": {"code": "browser_lost"}}));
     assert_eq!((world.model.requests().len(), world.shop.writes().len()), (2, 0));
+}
+
+#[tokio::test]
+async fn after_chromium_has_crashed_the_next_run_gets_a_new_one() {
+    let Some((world, folder)) = local(trust_all()).await else { return };
+    let run = play(&world, [navigate(&world.shop, "/")]).await;
+    // Chromium's lock is a link to `HOST-PID`.
+    let own = std::fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
+    let lock = std::fs::read_link(own.join("profile/SingletonLock")).unwrap();
+    let pid = lock.to_str().unwrap().rsplit('-').next().unwrap().parse().unwrap();
+    kill(Pid::from_raw(pid), Signal::SIGKILL).unwrap();
+
+    world.model.script([browse("observe", json!({})), navigate(&world.shop, "/again")]);
+    assert_eq!(world.follow_up(&run, "Look").await["error"]["code"], "browser_lost");
+    let again = world.follow_up(&run, "Try again").await;
+    assert_eq!(output(&world.calls(&again).await[0])["status"], 200);
 }
 
 #[tokio::test]
