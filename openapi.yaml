@@ -9249,6 +9249,7 @@ components:
           updated_at: "2026-12-25T20:47:37.673335Z"
           ended_at: null
           version: 4
+          artifacts: []
         approvals:
         - id: apr_01a2aef58cc972b299951d3ba4cf9a2c
           status: pending
@@ -9962,6 +9963,7 @@ components:
           updated_at: "2026-12-25T20:47:37.673335Z"
           ended_at: null
           version: 4
+          artifacts: []
     CredentialSlot:
       type: object
       properties:
@@ -10114,6 +10116,7 @@ components:
           updated_at: "2026-12-25T20:47:37.741491Z"
           ended_at: "2026-12-25T20:47:37.741491Z"
           version: 7
+          artifacts: []
     DeliveryReceipt:
       type: object
       required:
@@ -11460,6 +11463,7 @@ components:
         text: I have refunded $42.00 for order 7.
         interim: false
         created_at: "2026-12-25T20:47:37.741491Z"
+        artifacts: []
     MessageRole:
       type: string
       enum:
@@ -13316,6 +13320,7 @@ components:
         updated_at: "2026-12-25T20:47:37.673335Z"
         ended_at: null
         version: 4
+        artifacts: []
     RunKind:
       type: string
       enum:

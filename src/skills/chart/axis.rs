@@ -61,6 +61,7 @@ impl Axis {
             whole_days && time(low).day() == 1 && time(high).day() == 1 && high - low > 31.0 * DAY;
         let steps = [
             1.0,
+            5.0,
             15.0,
             60.0,
             300.0,
@@ -134,7 +135,8 @@ fn spell(value: f64, step: f64, group: usize) -> String {
         return "0".into();
     }
     if !(1e-6..1e15).contains(&step) {
-        return format!("{value:.2e}");
+        let decimals = (value.abs().log10().floor() - step.log10().floor()).max(0.0) as usize;
+        return format!("{value:.decimals$e}");
     }
     let (unit, suffix) = [(1e12, "T"), (1e9, "B"), (1e6, "M")]
         .into_iter()
