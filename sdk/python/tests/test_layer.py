@@ -19,7 +19,7 @@ from countersign.models import MessageCreatedEvent, NewPolicyTrial, Policy, Unkn
 
 NOW = "2026-01-01T00:00:00Z"
 CALLER = {"tenant": "acme", "principal": "user:ana", "roles": ["admin"]}
-SAID = {"role": "user", "text": "one\u2028twö", "interim": False}
+SAID = {"role": "user", "text": "one\u2028twö", "interim": False, "artifacts": []}
 
 
 class Body(httpx.SyncByteStream, httpx.AsyncByteStream):
