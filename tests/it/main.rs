@@ -51,6 +51,7 @@ mod scale;
 mod secrets;
 mod sessions;
 mod setup_cards;
+mod shipped;
 mod skill_delivery;
 mod skill_folders;
 mod skill_sources;
