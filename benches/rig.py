@@ -102,23 +102,28 @@ class Rig:
         return counts
 
 
-@asynccontextmanager
-async def start_rig() -> AsyncIterator[Rig]:
-    """Postgres has its stock settings, with fsync and synchronous commits on."""
-    port, stub_port = free_port(), free_port()
+@contextmanager
+def postgres(port: int) -> Iterator[Path]:
+    """Has the stock settings, with fsync and synchronous commits on. Gives its programs' folder."""
     settings = ["--set", "listen_addresses=127.0.0.1", "--set", f"port={port}"]
+    command = [BINARY, "private-postgres", *settings]
     # Leaving the block closes its standard input, which stops it.
     with subprocess.Popen(
-        [BINARY, "private-postgres", *settings],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as postgres:
-        assert postgres.stdout and postgres.stdout.readline(), "Postgres did not start"
-        programs = Path(postgres.stdout.readline().strip(), "postgres").resolve().parent
-        with server(["node", "stub.mjs"], stub_port, {"STUB_PORT": str(stub_port)}):
-            async with client(stub_port) as stub_http:
-                yield Rig(port, programs, f"http://127.0.0.1:{stub_port}", stub_http)
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as child:
+        assert child.stdout and child.stdout.readline(), "Postgres did not start"
+        yield Path(child.stdout.readline().strip(), "postgres").resolve().parent
+
+
+@asynccontextmanager
+async def start_rig() -> AsyncIterator[Rig]:
+    port, stub_port = free_port(), free_port()
+    with (
+        postgres(port) as programs,
+        server(["node", "stub.mjs"], stub_port, {"STUB_PORT": str(stub_port)}),
+    ):
+        async with client(stub_port) as stub_http:
+            yield Rig(port, programs, f"http://127.0.0.1:{stub_port}", stub_http)
 
 
 async def closed_loop(

@@ -71,7 +71,8 @@ async def beside_empty(
 
 
 async def growth(rig: Rig, finished: int, soak_minutes: int) -> None:
-    system, rows, done, parked, minutes = await set_up(rig), [], 0, 0, []
+    system, rows, done, parked = await set_up(rig), [], 0, 0
+    minutes: list[list[str]] = []
     async with system.running() as process:
         rows.append(await beside_empty(system, process, "0 and 0"))
         for size in (finished // 10, finished):

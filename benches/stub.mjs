@@ -19,8 +19,14 @@ function completion({ model, messages, tools }) {
   // The user's message names the Run. Echoed in the arguments, it lets /tool tell Runs apart.
   const text = messages.find((message) => message.role === "user")?.content;
   const name = tools.map((tool) => tool.function.name).find((name) => name.endsWith("send_note"));
-  const call = { id: `call_${state.modelCalls}`, type: "function", function: { name, arguments: JSON.stringify({ text }) } };
-  const message = done ? { role: "assistant", content: "Note sent." } : { role: "assistant", content: null, tool_calls: [call] };
+  const call = {
+    id: `call_${state.modelCalls}`,
+    type: "function",
+    function: { name, arguments: JSON.stringify({ text }) },
+  };
+  const message = done
+    ? { role: "assistant", content: "Note sent." }
+    : { role: "assistant", content: null, tool_calls: [call] };
   return {
     object: "chat.completion",
     model,
@@ -47,7 +53,12 @@ const routes = {
   "/reset"() {
     const { modelCalls, toolCalls, keys, firstHit } = state;
     state = fresh();
-    return { model_calls: modelCalls, tool_calls: toolCalls, keys: keys.size, first_hit_ms: Object.fromEntries(firstHit) };
+    return {
+      model_calls: modelCalls,
+      tool_calls: toolCalls,
+      keys: keys.size,
+      first_hit_ms: Object.fromEntries(firstHit),
+    };
   },
 };
 

@@ -1,5 +1,6 @@
 """The systems under test, behind one face. A Run is a model call, a tool call and a model call."""
 
+import asyncio
 import base64
 import os
 import subprocess
@@ -146,9 +147,11 @@ class Countersign(System):
         create = (
             f"admin create-key --tenant {tenant} --principal user:bench --role admin"
         )
-        key = subprocess.check_output(
-            [BINARY, *create.split()], env=self.env, text=True
-        ).strip()
+        command = [BINARY, *create.split()]
+        printed = await asyncio.to_thread(
+            subprocess.check_output, command, env=self.env
+        )
+        key = printed.decode().strip()
         self.headers = {
             "authorization": f"Bearer {key}",
             "countersign-version": "2026-08-27",

@@ -12,7 +12,11 @@ const keepAlive = new Agent({ keepAlive: true });
 
 /** @type {(path: string, body: string, headers?: Record<string, string>) => Promise<any>} */
 function post(path, body, headers = {}) {
-  const options = { method: "POST", agent: keepAlive, headers: { "content-type": "application/json", ...headers } };
+  const options = {
+    method: "POST",
+    agent: keepAlive,
+    headers: { "content-type": "application/json", ...headers },
+  };
   return new Promise((resolve, reject) => {
     request(process.env.STUB_URL + path, options, (response) => resolve(json(response)))
       .on("error", reject)

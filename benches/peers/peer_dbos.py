@@ -4,7 +4,6 @@ import os
 
 import uvloop
 from dbos import DBOS, SetWorkflowID, WorkflowHandleAsync
-
 from peer_common import PENDING, Message, call_model, call_tool, serve
 
 DBOS(

@@ -9,10 +9,9 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, interrupt
+from peer_common import PENDING, Message, call_model, call_tool, serve
 from psycopg.rows import dict_row
 from psycopg_pool import AsyncConnectionPool
-
-from peer_common import PENDING, Message, call_model, call_tool, serve
 
 
 class State(TypedDict):

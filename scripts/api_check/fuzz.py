@@ -138,6 +138,10 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
     for slug in ("tides", "spare"):
         api.send("POST", f"/clawhub/catalog/{slug}/install", {})
 
+    for _ in range(2):
+        webhook = api.send("POST", "/webhooks", {"url": shop_url})
+        api.send("POST", f"/webhooks/{webhook['id']}/test", {})
+
     def ids(path: str) -> list[str]:
         return [record["id"] for record in api.send("GET", path)["data"]]
 
@@ -150,12 +154,15 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
         "credential-requests",
         "setup-requests",
         "agent-drafts",
+        "webhooks",
+        "webhook-deliveries",
     )
     return {kind: ids(f"/{kind}") for kind in listed + work} | {
         **seed_outreach(api, shop_url),
         "keys": ids("/keys?principal=user:spare") + ids("/keys?principal=user:team"),
         "own-key": ids("/keys?principal=user:check"),
         "skills": ["payments"],
+        "principals": ["customer:42"],
         "catalog": ["tides"],
         "installed": ["tides"],
         "skill-sources": ["team"],

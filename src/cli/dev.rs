@@ -77,7 +77,7 @@ pub async fn run(options: Options) -> Result<()> {
         address_file.try_lock().ok();
         eprintln!("Countersign is running. Its data is in {}, and Ctrl-C stops it.", folder.display());
         eprintln!(
-            "The console is at http://{address}/console, and the API reference at /docs. Sign in with this key:\n"
+            "The console is at http://{address}/console, and the API reference at /docs. Its address and admin key:\n"
         );
         println!("export COUNTERSIGN_URL=http://{address}\nexport COUNTERSIGN_API_KEY={token}");
     }

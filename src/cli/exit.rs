@@ -28,17 +28,15 @@ pub fn bad_input(message: impl Into<String>) -> anyhow::Error {
     Exit(Code::BadInput, message.into()).into()
 }
 
-pub fn code(error: &anyhow::Error) -> u8 {
-    let code =
-        match (error.downcast_ref::<Exit>(), error.downcast_ref::<Refusal>().map(|refusal| refusal.status)) {
-            (Some(Exit(code, _)), _) => *code,
-            (_, Some(400 | 413 | 422)) => Code::BadInput,
-            (_, Some(404)) => Code::NotFound,
-            (_, Some(401 | 403 | 501)) => Code::NotAllowed,
-            (_, Some(409 | 428)) => Code::Conflict,
-            (_, Some(429 | 502..=504)) => Code::Unavailable,
-            _ if error.is::<Error>() => Code::BadInput,
-            _ => Code::Failed,
-        };
-    code as u8
+pub fn code(error: &anyhow::Error) -> Code {
+    match (error.downcast_ref::<Exit>(), error.downcast_ref::<Refusal>().map(|refusal| refusal.status)) {
+        (Some(Exit(code, _)), _) => *code,
+        (_, Some(400 | 413 | 422)) => Code::BadInput,
+        (_, Some(404)) => Code::NotFound,
+        (_, Some(401 | 403 | 501)) => Code::NotAllowed,
+        (_, Some(409 | 428)) => Code::Conflict,
+        (_, Some(429 | 502..=504)) => Code::Unavailable,
+        _ if error.is::<Error>() => Code::BadInput,
+        _ => Code::Failed,
+    }
 }

@@ -120,8 +120,13 @@ pub fn main() -> ExitCode {
     let Err(error) = block_on(run(cli.command, output)).map_err(Into::into).flatten() else {
         return ExitCode::SUCCESS;
     };
-    eprintln!("error: {}", harmless::text(&format!("{error:#}")));
-    exit::code(&error).into()
+    let code = exit::code(&error);
+    eprintln!(
+        "{}{}",
+        if code == exit::Code::Waiting { "" } else { "error: " },
+        harmless::text(&format!("{error:#}"))
+    );
+    (code as u8).into()
 }
 
 async fn run(command: Command, output: Output) -> Result<()> {

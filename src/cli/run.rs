@@ -87,7 +87,10 @@ pub async fn start(start: Start, output: Output) -> Result<()> {
 async fn finish(api: &Client, run: Value, until_ended: bool, output: Output) -> Result<()> {
     let run = while_busy(&format!("Waiting for {}", text(&run["id"])), api.settled(run.clone(), until_ended))
         .await?;
-    output.record(&run, run["reply"].as_str().unwrap_or(text(&run["interim_reply"])));
+    let said = run["reply"].as_str().or(run["interim_reply"].as_str());
+    if output.json || said.is_some() {
+        output.record(&run, said.unwrap_or_default());
+    }
     let (id, waits_on) = (text(&run["id"]), &run["wake"]["ids"][0]);
     let (code, why) = match (text(&run["status"]), text(&run["wake"]["condition"])) {
         ("completed", _) => return Ok(()),

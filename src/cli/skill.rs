@@ -47,12 +47,13 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
                 .iter()
                 .flat_map(|folder| &folder.warnings)
                 .for_each(|warning| eprintln!("warning: {warning}"));
-            println!(
+            let verdict = format!(
                 "{} is valid: the Skill `{}`, with {} action(s).",
                 file.display(),
                 skill.id,
                 skill.actions.len()
             );
+            output.record(&serde_json::json!(skill), verdict);
         }
     }
     Ok(())

@@ -6,9 +6,9 @@ use crate::support::registry::{Registry, Release};
 use crate::support::work::*;
 use crate::support::*;
 
-struct Operation {
-    method: Method,
-    path: String,
+pub struct Operation {
+    pub method: Method,
+    pub path: String,
     definition: Value,
     /// The example of its request body, if it takes one.
     example: Option<Value>,
@@ -24,7 +24,7 @@ impl Operation {
     }
 
     /// Sends the example, with each path parameter naming the record for the segment before it.
-    async fn send(&self, api: &Api, records: &Value) -> u16 {
+    pub async fn send(&self, api: &Api, records: &Value) -> u16 {
         let segments: Vec<_> = self.path.split('/').collect();
         let filled = segments.windows(2).map(|pair| match pair[1].starts_with('{') {
             true => records[pair[0]].as_str().unwrap_or_else(|| panic!("add a record for {}", self.path)),
@@ -44,7 +44,7 @@ impl Operation {
 }
 
 /// Every operation under `/v1`.
-async fn operations(api: &Api) -> Vec<Operation> {
+pub async fn operations(api: &Api) -> Vec<Operation> {
     let document: Value = serde_saphyr::from_str(&api.get("/openapi.yaml").await.text).unwrap();
     let mut operations = Vec::new();
     for (path, item) in
@@ -75,7 +75,7 @@ async fn operations(api: &Api) -> Vec<Operation> {
 }
 
 /// Offers every operation, and has a Skill from ClawHub.
-async fn world() -> World {
+pub async fn world() -> World {
     let registry = Registry::start().await;
     registry.publish(Release::tides("1.0.0"));
     let world = World::with(|setup| {
@@ -88,7 +88,7 @@ async fn world() -> World {
 }
 
 /// One record of each kind, by the path segment that comes before its id.
-async fn records(world: &World) -> Value {
+pub async fn records(world: &World) -> Value {
     world.model.script([refund("7", 500)]);
     let run = world.ask("Refund order 7").await;
     let source = json!({"name": "theirs", "url": format!("{}/skills.git", world.shop.url)});
@@ -118,6 +118,7 @@ async fn records(world: &World) -> Value {
     let delivery = world.api.post(format!("/v1/webhooks/{}/test", webhook.id()), json!({})).await.is(201);
     json!({
         "webhooks": webhook["id"],
+        "principals": "customer:nobody",
         "webhook-deliveries": delivery["id"],
         "catalog": "ana%2Ftides",
         "installed": "%40ana%2Ftides",
@@ -190,8 +191,8 @@ async fn another_tenants_records_are_not_found() {
         if operation.method == Method::GET {
             assert_eq!(operation.send(&world.api, &records).await, 200, "{}", operation.id());
         }
-        // The registry is the same for everyone.
-        if operation.path.starts_with("/v1/clawhub/catalog") {
+        // The registry is the same for everyone, and a principal is only a name.
+        if operation.path.starts_with("/v1/clawhub/catalog") || operation.id() == "erase_principal" {
             continue;
         }
         if operation.path.contains('{') {

@@ -16,17 +16,32 @@ await app.register(swagger, {
 const object = (properties, required = []) => ({ type: "object", properties, required });
 app.addSchema({
   $id: "Shelf",
-  ...object({ name: { type: "string" }, note: { type: "string", nullable: true }, shelves: { type: "array", items: { $ref: "Shelf#" } } }, ["name"]),
+  ...object(
+    {
+      name: { type: "string" },
+      note: { type: "string", nullable: true },
+      shelves: { type: "array", items: { $ref: "Shelf#" } },
+    },
+    ["name"],
+  ),
 });
 
-const echo = async ({ params, query, body, headers }) => ({ params, query, body, branch: headers["x-branch"] });
+const echo = async ({ params, query, body, headers }) => ({
+  params,
+  query,
+  body,
+  branch: headers["x-branch"],
+});
 const params = object({ id: { type: "string" } });
 const querystring = object({ tag: { type: "array", items: { type: "string" } } });
 const headers = object({ "x-branch": { type: "string" } }, ["x-branch"]);
 app.get("/books/:id", { schema: { operationId: "getBook", params, querystring, headers } }, echo);
 app.put("/shelves/:id", { schema: { operationId: "putShelf", params, body: { $ref: "Shelf#" } } }, echo);
 app.delete("/shelves/:id", { schema: { params } }, echo);
-const form = { consumes: ["application/x-www-form-urlencoded"], body: object({ days: { type: "integer" } }, ["days"]) };
+const form = {
+  consumes: ["application/x-www-form-urlencoded"],
+  body: object({ days: { type: "integer" } }, ["days"]),
+};
 app.post("/loans", { schema: { operationId: "lend", ...form } }, echo);
 app.get("/openapi.json", { schema: { hide: true } }, async () => app.swagger());
 

@@ -5,9 +5,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 const [url, key] = process.argv.slice(2);
 const client = new Client({ name: "test", version: "1" });
 const requestInit = { headers: { authorization: `Bearer ${key}` } };
-await client.connect(
-  new StreamableHTTPClientTransport(new URL(url), { requestInit }),
-);
+await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
 const { tools } = await client.listTools();
 const result = await client.callTool({
   name: "payments__get_order",

@@ -66,9 +66,24 @@ pub struct Pass<'a> {
 
 pub async fn run(Options { file: path, dry_run, mut choices }: Options, output: Output) -> Result<()> {
     let text = skill_files::read_text(&path, limits::IMPORT_BYTES)?;
-    let place = |message: &str| format!("{}, line {}", path.display(), line_at_fault(&text, message));
     let located = |error: anyhow::Error| {
-        let at = place(&error.to_string());
+        // The record, and then the field within it.
+        let fields: Vec<_> = error
+            .chain()
+            .filter_map(|cause| {
+                Some(
+                    cause
+                        .to_string()
+                        .trim_start_matches("At ")
+                        .strip_prefix('`')?
+                        .split('`')
+                        .next()?
+                        .to_owned(),
+                )
+            })
+            .collect();
+        let fault = if fields.is_empty() { error.to_string() } else { format!("`{}`", fields.join(".")) };
+        let at = format!("{}, line {}", path.display(), line_at_fault(&text, &fault));
         error.context(at)
     };
     let file = File::read(&text).map_err(|error| located(error.into()))?;

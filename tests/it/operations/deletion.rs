@@ -91,7 +91,7 @@ async fn retention_deletes_only_what_is_idle_and_old() {
 #[tokio::test]
 async fn a_tenant_is_deleted_only_once_disabled_and_then_wholly() {
     let world = World::start().await;
-    let database = Database::restored(backup::FIXTURE).await;
+    let database = Database::restored(&backup::FIXTURE).await;
     assert_contains(refused(&world, "admin delete-tenant acme", MASTER_KEY).await, "disable it first");
     database.create_key("globex", "user:bo", "admin").await;
     database.admin(&["disable-tenant", "acme"]).await;
