@@ -54,7 +54,12 @@ impl SessionState {
         let call = &self.calls[index];
         let action = self.surroundings.setup.action(&call.binding, &call.action);
         let timeout = action.map_or(Duration::ZERO, |(_, action)| action.definition.timeout());
-        let send_by = self.now + self.surroundings.send_window;
+        // Undo goes by this order, and our reading of the clock can step back when the state is reloaded.
+        let earlier =
+            self.calls.iter().filter(|other| other.run == call.run).filter_map(|other| other.send_by);
+        let send_by = earlier
+            .map(|time| time + Duration::from_micros(1))
+            .fold(self.now + self.surroundings.send_window, Ord::max);
         let call = self.change_call(index);
         call.status = CallStatus::Running;
         call.attempts += 1;
