@@ -14,7 +14,7 @@ from systems import Countersign
 CLIENTS = 32
 BUSY_CONNECTIONS = """SELECT count(*) FROM pg_stat_activity
     WHERE datname = current_database() AND application_name = 'countersign' AND state <> 'idle'"""
-SESSION_BYTES = """SELECT sum(octet_length(record)) FROM (SELECT record FROM events UNION ALL SELECT record FROM runs
+SESSION_BYTES = """SELECT sum(octet_length(record)) FROM (SELECT unnest(records) AS record FROM events UNION ALL SELECT record FROM runs
     UNION ALL SELECT record FROM transcript_entries UNION ALL SELECT record FROM action_calls
     UNION ALL SELECT record FROM sessions) stored"""
 

@@ -165,6 +165,9 @@ CREATE TABLE budgets (
 
 -- Sessions. Only commit_session writes these tables, a Session's rows together, so they go without
 -- foreign keys, each of which would lock its parent row on every insert.
+--
+-- An index that is partial on a column that is never null can serve only queries that name that column.
+-- Without that, a plan made while the table was empty may use it for its `tenant_id` alone.
 
 CREATE TABLE sessions (
     tenant_id text COLLATE "C" NOT NULL,
@@ -184,18 +187,20 @@ CREATE TABLE sessions (
     record text NOT NULL,
     PRIMARY KEY (tenant_id, id)
 ) WITH (fillfactor = 80);
-CREATE INDEX sessions_by_owner ON sessions (tenant_id, owner, id);
+CREATE INDEX sessions_by_owner ON sessions (tenant_id, owner, id) WHERE owner IS NOT NULL;
 CREATE UNIQUE INDEX one_gateway_session ON sessions (tenant_id, deployment_id, owner) WHERE gateway;
 CREATE INDEX sessions_by_conversation ON sessions (tenant_id, conversation_id) WHERE conversation_id IS NOT NULL;
 
+-- A row has all the events of one commit, which is a third as many rows as one for each.
 CREATE TABLE events (
-    tenant_id text COLLATE "C" NOT NULL,
+    tenant_id  text COLLATE "C" NOT NULL,
     session_id text COLLATE "C" NOT NULL,
-    seq bigint NOT NULL,
+    -- That of the last of them.
+    seq        bigint NOT NULL,
     -- Lets a writer whose answer was lost recognise its own commit.
-    commit_id bigint NOT NULL,
-    type text NOT NULL,
-    record text NOT NULL,
+    commit_id  bigint NOT NULL,
+    types      text[] NOT NULL,
+    records    text[] NOT NULL,
     PRIMARY KEY (tenant_id, session_id, seq)
 );
 
@@ -221,9 +226,9 @@ CREATE TABLE runs (
     record text NOT NULL,
     PRIMARY KEY (tenant_id, id)
 ) WITH (fillfactor = 80);
-CREATE INDEX runs_by_session ON runs (tenant_id, session_id, id);
+CREATE INDEX runs_by_session ON runs (tenant_id, session_id, id) WHERE session_id IS NOT NULL;
 CREATE INDEX runs_by_parent ON runs (tenant_id, parent_id) WHERE parent_id IS NOT NULL;
-CREATE INDEX runs_by_requester ON runs (tenant_id, deployment_id, requester, created_at);
+CREATE INDEX runs_by_requester ON runs (tenant_id, deployment_id, requester, created_at) WHERE requester IS NOT NULL;
 
 CREATE TABLE action_calls (
     tenant_id text COLLATE "C" NOT NULL,
@@ -247,7 +252,7 @@ CREATE TABLE action_calls (
     PRIMARY KEY (tenant_id, id)
 ) WITH (fillfactor = 80);
 CREATE INDEX action_calls_by_run ON action_calls (tenant_id, session_id, run_id);
-CREATE INDEX action_calls_by_principal ON action_calls (tenant_id, deployment_id, principal, created_at);
+CREATE INDEX action_calls_by_principal ON action_calls (tenant_id, deployment_id, principal, created_at) WHERE principal IS NOT NULL;
 
 CREATE TABLE approvals (
     tenant_id text COLLATE "C" NOT NULL,
@@ -344,6 +349,6 @@ CREATE TABLE jobs (
     PRIMARY KEY (tenant_id, id)
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
 CREATE INDEX jobs_by_due_time ON jobs (due_at);
-CREATE INDEX jobs_by_tenant ON jobs (tenant_id, due_at);
+CREATE INDEX jobs_by_tenant ON jobs (tenant_id, due_at) WHERE due_at IS NOT NULL;
 
 INSERT INTO jobs (tenant_id, id, kind, due_at) VALUES ('', 'sweep', 'sweep', now() + interval '1 minute');

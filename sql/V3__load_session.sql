@@ -22,7 +22,8 @@ BEGIN
         EXISTS (SELECT FROM budgets b WHERE b.tenant_id = tenant AND b.monthly_tokens IS NOT NULL),
         EXISTS (SELECT FROM webhooks w WHERE w.tenant_id = tenant AND NOT w.disabled),
         statement_timestamp()
-    FROM deployments d WHERE d.tenant_id = tenant AND (d.id = id_or_name OR d.name = id_or_name);
+    FROM deployments d WHERE d.tenant_id = tenant AND d.id = coalesce(
+        (SELECT id FROM deployments WHERE tenant_id = tenant AND name = id_or_name), id_or_name);
 END $$;
 
 -- A Session's live state, found by its own id or by that of one of its Runs or approvals.
@@ -35,6 +36,7 @@ LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_gen
 DECLARE
     s sessions;
     run text;
+    open_run text;
 BEGIN
     IF noun = 'run' THEN
         SELECT session_id, id INTO wanted, run FROM runs WHERE tenant_id = tenant AND id = wanted;
@@ -46,15 +48,21 @@ BEGIN
         RETURN;
     END IF;
     session_record := s.record;
-    run_records := ARRAY(
-        SELECT record FROM runs WHERE tenant_id = tenant AND session_id = s.id AND id = ANY (s.open_runs));
-    SELECT coalesce(array_agg(record ORDER BY created_at, id), '{}'),
-        coalesce(array_agg(coalesce(output, 'null') ORDER BY created_at, id), '{}')
-    INTO call_records, call_outputs
-    FROM action_calls WHERE tenant_id = tenant AND session_id = s.id AND run_id = ANY (s.open_runs);
-    approval_records := ARRAY(
-        SELECT record FROM approvals WHERE tenant_id = tenant AND session_id = s.id AND run_id = ANY (s.open_runs)
-        ORDER BY run_id, id);
+    run_records := '{}';
+    call_records := '{}';
+    call_outputs := '{}';
+    approval_records := '{}';
+    -- A Run at a time, so that each read is one probe of an index whatever the planner knows.
+    -- Ordering by the bare `id` would tempt it to walk the primary key.
+    FOREACH open_run IN ARRAY s.open_runs LOOP
+        SELECT run_records || (SELECT record FROM runs WHERE tenant_id = tenant AND id = open_run),
+               call_records || array_agg(record ORDER BY created_at, id),
+               call_outputs || array_agg(coalesce(output, 'null') ORDER BY created_at, id),
+               approval_records || ARRAY(
+                   SELECT record FROM approvals WHERE tenant_id = tenant AND session_id = s.id AND run_id = open_run ORDER BY id || '')
+        INTO run_records, call_records, call_outputs, approval_records
+        FROM action_calls WHERE tenant_id = tenant AND session_id = s.id AND run_id = open_run;
+    END LOOP;
     entry_records := ARRAY(
         SELECT record FROM transcript_entries
         WHERE tenant_id = tenant AND session_id = s.id AND position >= s.transcript_from ORDER BY position);

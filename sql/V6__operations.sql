@@ -50,7 +50,7 @@ DECLARE
     wrapped boolean := false;
 BEGIN
     LOOP
-        tenant := (SELECT tenant_id FROM jobs WHERE tenant_id > tenant ORDER BY tenant_id LIMIT 1);
+        tenant := (SELECT tenant_id FROM jobs WHERE tenant_id > tenant AND due_at IS NOT NULL ORDER BY tenant_id LIMIT 1);
         IF tenant IS NULL AND NOT wrapped THEN
             tenant := '';
             wrapped := true;
@@ -64,6 +64,29 @@ BEGIN
         END IF;
     END LOOP;
     RETURN NULL;
+END $$;
+
+CREATE FUNCTION claim_jobs(kinds text[], most bigint, lease interval, after_tenant text) RETURNS SETOF jobs LANGUAGE plpgsql
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    tenant text;
+    chosen tid[];
+BEGIN
+    IF after_tenant IS NULL THEN
+        chosen := ARRAY(
+            SELECT ctid FROM jobs
+            WHERE due_at <= now() AND (leased_until IS NULL OR leased_until < now()) AND kind = ANY (kinds)
+            ORDER BY due_at LIMIT most FOR UPDATE SKIP LOCKED);
+    ELSE
+        tenant := next_tenant_with_work(after_tenant, kinds);
+        chosen := ARRAY(
+            SELECT ctid FROM jobs
+            WHERE tenant_id = tenant AND due_at <= now() AND (leased_until IS NULL OR leased_until < now()) AND kind = ANY (kinds)
+            ORDER BY due_at LIMIT most FOR UPDATE SKIP LOCKED);
+    END IF;
+    RETURN QUERY UPDATE jobs
+    SET epoch = epoch + 1, leased_until = clock_timestamp() + lease, losses = losses + (leased_until IS NOT NULL)::integer
+    WHERE ctid = ANY (chosen) RETURNING *;
 END $$;
 
 CREATE TABLE audit_entries (

@@ -150,8 +150,7 @@ impl Server {
         let router = if config.role == ProcessRole::Worker {
             api::health_router(state)
         } else {
-            let api = api::router(state);
-            api.clone().merge(crate::console::router(services.clone(), api))
+            crate::console::in_front_of(api::router(state), services.clone())
         };
         let listen_database = config.listen_database.unwrap_or(config.database);
         Ok(Self { services, router, worker, role: config.role, listen_database, stopping })
@@ -189,7 +188,8 @@ impl Server {
     async fn serve(&self, socket: Option<TcpListener>) {
         let Some(socket) = socket else { return };
         let socket = socket.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let serving = axum::serve(socket, self.router.clone())
+        // Given the bare router, axum would build every route again for each connection.
+        let serving = axum::serve(socket, self.router.clone().into_make_service())
             .with_graceful_shutdown(self.stopping.clone().cancelled_owned());
         // A client that never finishes its request must not keep the process alive.
         let out_of_patience = async {

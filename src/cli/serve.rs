@@ -31,9 +31,12 @@ pub struct Options {
 }
 
 impl Options {
-    /// Builds the server, checks its master key against the database, and starts serving any metrics.
+    /// Builds the server while the database is prepared, checks the master key, and starts serving any metrics.
     pub async fn server(&self, config: Config) -> Result<Server> {
+        let database = config.database.clone();
+        let prepared = tokio::spawn(async move { prepare(&database).await });
         let server = Server::new(config)?;
+        prepared.await??;
         master_key::check(&server.services.database, &server.services.vault).await?;
         if let Some(address) = &self.metrics_listen {
             let socket = TcpListener::bind(address).await.with_context(|| {
@@ -75,7 +78,7 @@ pub fn required_master_key() -> Result<MasterKey> {
 pub async fn run(options: Options) -> Result<()> {
     let (database, master_key) = (required_database()?, required_master_key()?);
     let config = options.settings.config(database, master_key)?;
-    prepare(&config.database).await?;
+
     let (server, stop) = (options.server(config).await?, stop_signal()?);
     let (socket, address) = options.bind().await?.unzip();
     println!("{}", address.map_or("worker ready".into(), |address| format!("listening on http://{address}")));

@@ -65,7 +65,7 @@ struct Console {
     api: Router,
 }
 
-pub fn router(services: Arc<Services>, api: Router) -> Router {
+pub fn in_front_of(api: Router, services: Arc<Services>) -> Router {
     let page = get(async || Html(include_str!("assets/index.html")));
     Router::new()
         .route("/console/assets/{name}", get(asset))
@@ -75,6 +75,7 @@ pub fn router(services: Arc<Services>, api: Router) -> Router {
         .route("/console/", page.clone())
         .route("/console/{*page}", page)
         .layer(map_response(harden))
+        .fallback_service(api.clone())
         .with_state(Console { services, api })
 }
 

@@ -123,13 +123,18 @@ impl Worker {
             // A claim for one tenant says nothing of the others, unless it found none.
             let more_may_be_due = jobs.len() == room || after_tenant.is_some() && !jobs.is_empty();
             *self.backlog() = jobs.last().filter(|_| more_may_be_due).map(|job| job.lease.tenant.clone());
+            let found_none = jobs.is_empty();
             for (job, slot) in jobs.into_iter().zip(slots) {
                 let Some((_, handler)) = KINDS.iter().find(|(kind, _)| *kind == job.kind) else { continue };
                 let shift = self.shift(job.lease, deadline);
                 shifts.spawn(async move { shift.work(slot, handler(&shift, job.losses)).await });
             }
-            if !more_may_be_due {
+            if found_none {
                 return job::next_due(&services.database, kinds()).await;
+            }
+            // Asking now would get in the way of the jobs just claimed.
+            if !more_may_be_due {
+                return Ok(Some(limits::BRISK_POLL_INTERVAL));
             }
         }
     }

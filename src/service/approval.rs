@@ -41,6 +41,6 @@ pub async fn decide(
         Some(approval) => approval.clone(),
         None => approval::get(&services.database, caller, id).await?,
     };
-    let run = run_at(services, command.tenant(), &changed, &approval.run, work.as_ref()).await?;
+    let run = run_at(services, command.tenant(), &changed, &approval.run).await?;
     Ok((Done { value: (approval, run), replayed }, work))
 }

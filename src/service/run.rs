@@ -18,7 +18,7 @@ use crate::store::signals::Watch;
 /// A Run as a request left it.
 pub struct RunAt {
     pub run: Run,
-    /// Set if the Run cannot have moved since, which saves a waiter one read.
+    /// Set if it is fresh from a commit, which saves a waiter one read.
     pub watch: Option<Watch>,
 }
 
@@ -142,23 +142,14 @@ pub(super) async fn with_run(
     command: &Command,
     (done, work): (Done<Changed>, Option<Work>),
 ) -> Started<RunAt> {
-    let value = run_at(services, command.tenant(), &done.value, &done.value.id, work.as_ref()).await?;
+    let value = run_at(services, command.tenant(), &done.value, &done.value.id).await?;
     Ok((Done { value, replayed: done.replayed }, work))
 }
 
-pub(super) async fn run_at(
-    services: &Services,
-    tenant: &str,
-    changed: &Changed,
-    id: &str,
-    work: Option<&Work>,
-) -> Result<RunAt> {
-    let run = match changed.runs.iter().find(|run| run.id == id) {
-        Some(run) => run.clone(),
-        None => run::by_ids(&services.database, tenant, vec![id])
-            .await?
-            .pop()
-            .ok_or_else(|| Error::missing("Run", id))?,
-    };
-    Ok(RunAt { watch: work.map(|_| services.signals.watch(tenant, &run.session)), run })
+pub(super) async fn run_at(services: &Services, tenant: &str, changed: &Changed, id: &str) -> Result<RunAt> {
+    if let Some(run) = changed.runs.iter().find(|run| run.id == id) {
+        return Ok(RunAt { watch: Some(services.signals.watch(tenant, &run.session)), run: run.clone() });
+    }
+    let found = run::by_ids(&services.database, tenant, vec![id]).await?.pop();
+    Ok(RunAt { run: found.ok_or_else(|| Error::missing("Run", id))?, watch: None })
 }

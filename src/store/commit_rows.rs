@@ -83,9 +83,14 @@ fn session_rows(rows: &mut Rows, state: &SessionState) {
 
 fn log_rows(rows: &mut Rows, state: &SessionState) {
     let (session, changes, commit_id) = (state.session(), &state.changes, rand::random::<i64>());
-    for event in &changes.events {
-        let record = json!(event);
-        row!(rows, "events", session_id: session.id, seq: event.seq, commit_id: commit_id, type: record["type"], record: json::text(&record));
+    if !changes.events.is_empty() {
+        let records: Vec<_> = changes.events.iter().map(json::text).collect();
+        // An event's own `type` comes before its data, and nothing before it is free text.
+        let types: Vec<_> = records
+            .iter()
+            .map(|record| record.split(r#""type":""#).nth(1).and_then(|rest| rest.split('"').next()))
+            .collect();
+        row!(rows, "events", session_id: session.id, seq: session.last_seq, commit_id: commit_id, types: types, records: records);
     }
     let entries = &state.transcript[state.transcript.len() - changes.entries..];
     for (entry, position) in entries.iter().zip(state.record.transcript_length - changes.entries as i64..) {

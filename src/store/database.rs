@@ -110,6 +110,8 @@ impl Database {
     pub fn new(target: &Target, connections: usize, lease: Duration) -> Result<Self> {
         let pool = Pool::builder(Manager::new(target.config.clone(), target.tls.clone()))
             .max_size(connections)
+            // The connection used last has its plans ready.
+            .queue_mode(deadpool::managed::QueueMode::Lifo)
             .wait_timeout(Some(limits::DATABASE_CONNECT_TIME))
             .create_timeout(Some(limits::DATABASE_CONNECT_TIME))
             .runtime(Runtime::Tokio1)

@@ -13,8 +13,12 @@ pub async fn after(
     kind: Option<&str>,
     most: usize,
 ) -> Result<Vec<Event>> {
-    let query = "SELECT record FROM events WHERE tenant_id = $1 AND session_id = $2 AND seq > $3
-        AND type = coalesce($4, type) ORDER BY seq LIMIT $5";
+    let query = "SELECT e.record
+        FROM (SELECT * FROM events WHERE tenant_id = $1 AND session_id = $2 AND seq > $3 AND ($4 IS NULL OR $4 = ANY (types))
+              ORDER BY seq LIMIT $5 + 1) c,
+            unnest(c.types, c.records) WITH ORDINALITY AS e (type, record, place)
+        WHERE c.seq - cardinality(c.types) + e.place > $3 AND e.type = coalesce($4, e.type)
+        ORDER BY c.seq, e.place LIMIT $5";
     sql.records(query, &[&tenant, &session, &seq, &kind, &(most as i64)]).await
 }
 

@@ -30,20 +30,9 @@ pub async fn claim(
     lease: Duration,
     after_tenant: Option<&str>,
 ) -> Result<Vec<Job>> {
-    let whose = if after_tenant.is_some() {
-        "tenant_id = (SELECT next_tenant_with_work($4, $1))"
-    } else {
-        "$4 IS NULL"
-    };
-    let query = format!("UPDATE jobs
-        SET epoch = epoch + 1, leased_until = clock_timestamp() + make_interval(secs => $3),
-            losses = losses + (leased_until IS NOT NULL)::integer
-        WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM jobs
-            WHERE {whose} AND due_at <= now() AND (leased_until IS NULL OR leased_until < now()) AND kind = ANY ($1)
-            ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED))
-        RETURNING tenant_id, id, epoch, kind, losses");
-    let rows = sql.rows(&query, &[&kinds, &(most as i64), &lease.as_secs_f64(), &after_tenant]).await?;
+    let query =
+        "SELECT tenant_id, id, epoch, kind, losses FROM claim_jobs($1, $2, make_interval(secs => $3), $4)";
+    let rows = sql.rows(query, &[&kinds, &(most as i64), &lease.as_secs_f64(), &after_tenant]).await?;
     let jobs = rows.iter().map(|row| {
         let lease = Lease { tenant: row.try_get(0)?, id: row.try_get(1)?, epoch: row.try_get(2)? };
         Ok(Job { lease, kind: row.try_get(3)?, losses: row.try_get(4)? })

@@ -182,10 +182,12 @@ pub async fn load(database: &Database, tenant: &str, locator: Locator<'_>) -> Re
     let mut runs: Vec<RunRecord> = many(&row, "run_records")?;
     runs.sort_by_key(|record| record.progress.position);
     let outputs: Vec<Value> = many(&row, "call_outputs")?;
-    let calls = many(&row, "call_records")?
+    let mut calls: Vec<_> = many(&row, "call_records")?
         .into_iter()
         .zip(outputs)
-        .map(|(call, output)| ActionCall { output, ..call });
+        .map(|(call, output)| ActionCall { output, ..call })
+        .collect();
+    calls.sort_by_key(|call| call.created_at);
     let job = match row.try_get::<_, Option<String>>("job_id")? {
         Some(id) => {
             Some(JobState { id, epoch: row.try_get("job_epoch")?, leased: row.try_get("job_leased")? })
@@ -196,7 +198,7 @@ pub async fn load(database: &Database, tenant: &str, locator: Locator<'_>) -> Re
         around: around(&row, asked)?,
         record: record(&row, 0)?,
         runs,
-        calls: calls.collect(),
+        calls,
         approvals: many(&row, "approval_records")?,
         transcript: many(&row, "entry_records")?,
         job,

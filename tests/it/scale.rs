@@ -134,3 +134,18 @@ async fn no_plan_on_the_hot_path_reads_through_parked_or_finished_runs() {
     let read = entries_read(&mut world).await - before;
     assert!((100..COPIES / 2).contains(&read), "{read}");
 }
+
+#[tokio::test]
+async fn plans_made_for_empty_tables_still_suit_them_as_they_fill() {
+    let mut world = World::start().await;
+    world
+        .model
+        .respond_with(|seen| if seen.results.is_empty() { refund("7", 500) } else { Turn::say("Refunded.") });
+    let before = entries_read(&mut world).await;
+    world.restart().await;
+    stream::iter(0..300)
+        .for_each_concurrent(8, async |_| drop(world.approve(&world.ask("Refund").await).await))
+        .await;
+    let each = (entries_read(&mut world).await - before) / 300;
+    assert!((10..130).contains(&each), "{each}");
+}
