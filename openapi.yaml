@@ -37,8 +37,12 @@ tags:
 - name: source-policy
 - name: projects
 - name: outreach
+- name: webhooks
+- name: mcp-gateway
 - name: budget
 - name: keys
+- name: audit-log
+- name: retention
 - name: support
 paths:
   /v1/runs:
@@ -186,6 +190,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -250,6 +256,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -407,6 +415,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -481,6 +491,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -530,6 +542,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -605,6 +619,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -692,6 +708,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -737,6 +755,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -787,6 +807,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -859,6 +881,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -904,6 +928,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -921,6 +947,49 @@ paths:
       - approver
       - member
       - viewer
+    delete:
+      summary: Delete a Session
+      description: |-
+        With its children, tasks, schedules, Runs, calls, approvals and artifacts. Its calls no longer count in `principal_calls`.
+
+        Roles: `admin`.
+      operationId: delete_session
+      parameters:
+      - name: id
+        in: path
+        description: The Session's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "204":
+          description: Deleted.
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - retention
+      x-capability: retention
+      x-roles: []
   "/v1/sessions/{id}/events":
     get:
       summary: List a Session's events
@@ -970,6 +1039,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1034,6 +1105,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1096,6 +1169,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1115,6 +1190,7 @@ paths:
       description: |-
         Server-sent events, each with its `seq` as the id and its type as the name. The stream closes
         after five minutes, and on Lambda after each batch: reconnect with `Last-Event-ID` to carry on without a gap.
+        While a model with `stream` on writes, `reply.fragment` frames come too. They have no id, and are not stored.
 
         Roles: `admin`, `approver`, `member`, `viewer`.
       operationId: stream_session_events
@@ -1149,7 +1225,6 @@ paths:
               schema:
                 type: object
                 required:
-                - id
                 - event
                 - data
                 properties:
@@ -1161,7 +1236,7 @@ paths:
                     type: string
                     contentMediaType: application/json
                     contentSchema:
-                      $ref: "#/components/schemas/Event"
+                      $ref: "#/components/schemas/StreamFrame"
         "400":
           $ref: "#/components/responses/Malformed"
         "401":
@@ -1170,6 +1245,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1192,6 +1269,16 @@ paths:
 
         Roles: `admin`.
       operationId: register_skill
+      parameters:
+      - name: dry_run
+        in: query
+        description: Answers as it would, and stores nothing.
+        required: false
+        schema:
+          type: boolean
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
         content:
           application/json:
@@ -1230,6 +1317,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1240,10 +1329,6 @@ paths:
       - skills
       x-capability: skills
       x-roles: []
-      parameters:
-      - $ref: "#/components/parameters/Version"
-      - $ref: "#/components/parameters/OnBehalfOf"
-      - $ref: "#/components/parameters/IdempotencyKey"
     get:
       summary: List Skills
       operationId: list_skills
@@ -1286,6 +1371,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1344,6 +1431,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1410,6 +1499,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1434,6 +1525,16 @@ paths:
 
         Roles: `admin`.
       operationId: import_skill
+      parameters:
+      - name: dry_run
+        in: query
+        description: Answers as it would, and stores nothing.
+        required: false
+        schema:
+          type: boolean
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
         content:
           application/json:
@@ -1463,6 +1564,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1475,10 +1578,6 @@ paths:
       - skill-imports
       x-capability: skill-imports
       x-roles: []
-      parameters:
-      - $ref: "#/components/parameters/Version"
-      - $ref: "#/components/parameters/OnBehalfOf"
-      - $ref: "#/components/parameters/IdempotencyKey"
   /v1/clawhub/catalog:
     get:
       summary: Search ClawHub
@@ -1532,6 +1631,8 @@ paths:
           $ref: "#/components/responses/AmbiguousReference"
         "422":
           $ref: "#/components/responses/VerificationFailed"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1581,6 +1682,8 @@ paths:
           $ref: "#/components/responses/AmbiguousReference"
         "422":
           $ref: "#/components/responses/VerificationFailed"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1641,6 +1744,8 @@ paths:
           $ref: "#/components/responses/AmbiguousReference"
         "422":
           $ref: "#/components/responses/VerificationFailed"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1702,6 +1807,8 @@ paths:
           $ref: "#/components/responses/AmbiguousReference"
         "422":
           $ref: "#/components/responses/VerificationFailed"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1761,6 +1868,8 @@ paths:
           $ref: "#/components/responses/AmbiguousReference"
         "422":
           $ref: "#/components/responses/VerificationFailed"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1819,6 +1928,8 @@ paths:
           $ref: "#/components/responses/TooLarge"
         "422":
           $ref: "#/components/responses/VerificationFailed"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1867,6 +1978,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1912,6 +2025,8 @@ paths:
           $ref: "#/components/responses/NotFoundOrNotOnClawhub"
         "409":
           $ref: "#/components/responses/StateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -1965,6 +2080,8 @@ paths:
           $ref: "#/components/responses/VersionConflictOrStateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2019,6 +2136,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2082,6 +2201,8 @@ paths:
           $ref: "#/components/responses/TooLarge"
         "422":
           $ref: "#/components/responses/VerificationFailed"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2140,6 +2261,8 @@ paths:
           $ref: "#/components/responses/TooLarge"
         "422":
           $ref: "#/components/responses/VerificationFailed"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2177,6 +2300,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2237,6 +2362,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2287,6 +2414,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflictOrPinnedOrLocallyModifiedOrAmbiguousReference"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2332,6 +2461,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2380,6 +2511,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2423,6 +2556,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2475,6 +2610,8 @@ paths:
           $ref: "#/components/responses/VersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2527,6 +2664,8 @@ paths:
           $ref: "#/components/responses/VersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2581,6 +2720,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2643,7 +2784,7 @@ paths:
         "422":
           $ref: "#/components/responses/NoEligibleModel"
         "429":
-          $ref: "#/components/responses/BudgetExceeded"
+          $ref: "#/components/responses/BudgetExceededOrRateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2709,6 +2850,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2761,6 +2904,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2806,6 +2951,8 @@ paths:
           $ref: "#/components/responses/NotFound"
         "409":
           $ref: "#/components/responses/StateConflict"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2853,6 +3000,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2921,7 +3070,7 @@ paths:
         "422":
           $ref: "#/components/responses/NoEligibleModel"
         "429":
-          $ref: "#/components/responses/BudgetExceeded"
+          $ref: "#/components/responses/BudgetExceededOrRateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -2960,6 +3109,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3028,6 +3179,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3080,6 +3233,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3121,6 +3276,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3178,6 +3335,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3221,6 +3380,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3277,6 +3438,8 @@ paths:
           $ref: "#/components/responses/VersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3330,6 +3493,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3380,6 +3545,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3428,6 +3595,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3481,6 +3650,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3524,6 +3695,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3580,6 +3753,8 @@ paths:
           $ref: "#/components/responses/VersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3633,6 +3808,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3683,6 +3860,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3746,7 +3925,7 @@ paths:
         "422":
           $ref: "#/components/responses/NoEligibleModel"
         "429":
-          $ref: "#/components/responses/BudgetExceeded"
+          $ref: "#/components/responses/BudgetExceededOrRateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3801,6 +3980,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3853,6 +4034,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3912,6 +4095,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -3955,6 +4140,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4020,6 +4207,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4063,6 +4252,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4119,6 +4310,8 @@ paths:
           $ref: "#/components/responses/VersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4172,6 +4365,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4226,6 +4421,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4276,6 +4473,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4333,6 +4532,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4382,6 +4583,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4450,6 +4653,8 @@ paths:
           $ref: "#/components/responses/VersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4510,6 +4715,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4566,6 +4773,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4620,6 +4829,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4664,6 +4875,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4723,6 +4936,8 @@ paths:
           $ref: "#/components/responses/VersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4772,6 +4987,8 @@ paths:
           $ref: "#/components/responses/VersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4827,6 +5044,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4886,6 +5105,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -4953,6 +5174,8 @@ paths:
           $ref: "#/components/responses/TooLarge"
         "428":
           $ref: "#/components/responses/ReviewRequired"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5013,6 +5236,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5085,6 +5310,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5130,6 +5357,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5287,6 +5516,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5332,6 +5563,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5447,6 +5680,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5509,6 +5744,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5554,6 +5791,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5627,6 +5866,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5672,6 +5913,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5733,6 +5976,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5779,6 +6024,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5822,6 +6069,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5884,6 +6133,8 @@ paths:
           $ref: "#/components/responses/VersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5932,6 +6183,8 @@ paths:
           $ref: "#/components/responses/VersionConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -5988,6 +6241,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6036,6 +6291,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6070,6 +6327,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6118,6 +6377,8 @@ paths:
           $ref: "#/components/responses/VersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6160,6 +6421,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6212,6 +6475,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6255,6 +6520,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6307,6 +6574,8 @@ paths:
           $ref: "#/components/responses/VersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6364,6 +6633,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6416,6 +6687,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6474,6 +6747,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6517,6 +6792,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6563,6 +6840,8 @@ paths:
           $ref: "#/components/responses/VersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6606,6 +6885,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6649,6 +6930,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6707,6 +6990,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6750,6 +7035,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6808,6 +7095,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6860,6 +7149,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -6909,6 +7200,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7044,6 +7337,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7055,6 +7350,516 @@ paths:
       x-capability: outreach
       x-roles:
       - viewer
+  /v1/webhooks:
+    post:
+      summary: Create a webhook
+      description: |-
+        The answer has the signing secret, which cannot be read again.
+
+        Roles: `admin`.
+      operationId: create_webhook
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewWebhook"
+        required: true
+      responses:
+        "201":
+          description: The webhook, with its secret.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/CreatedWebhook"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - webhooks
+      x-capability: webhooks
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+    get:
+      summary: List webhooks
+      operationId: list_webhooks
+      parameters:
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Webhooks, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Webhook"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List webhooks.
+
+        Roles: `admin`.
+      tags:
+      - webhooks
+      x-capability: webhooks
+      x-roles: []
+  "/v1/webhooks/{id}":
+    get:
+      summary: Read a webhook
+      operationId: get_webhook
+      parameters:
+      - name: id
+        in: path
+        description: The webhook's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The webhook.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Webhook"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a webhook.
+
+        Roles: `admin`.
+      tags:
+      - webhooks
+      x-capability: webhooks
+      x-roles: []
+    put:
+      summary: Change a webhook
+      operationId: update_webhook
+      parameters:
+      - name: id
+        in: path
+        description: The webhook's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveWebhook"
+        required: true
+      responses:
+        "200":
+          description: The webhook.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Webhook"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Change a webhook.
+
+        Roles: `admin`.
+      tags:
+      - webhooks
+      x-capability: webhooks
+      x-roles: []
+    delete:
+      summary: Delete a webhook
+      description: |-
+        Its deliveries go with it.
+
+        Roles: `admin`.
+      operationId: delete_webhook
+      parameters:
+      - name: id
+        in: path
+        description: The webhook's id.
+        required: true
+        schema:
+          type: string
+      - name: expected_version
+        in: query
+        description: Refuses the request unless the record is at this version.
+        required: false
+        schema:
+          type: integer
+          format: int32
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "204":
+          description: Deleted.
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - webhooks
+      x-capability: webhooks
+      x-roles: []
+  "/v1/webhooks/{id}/test":
+    post:
+      summary: Send a test event
+      operationId: test_webhook
+      parameters:
+      - name: id
+        in: path
+        description: The webhook's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "201":
+          description: The delivery, which is pending.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/WebhookDelivery"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Send a test event.
+
+        Roles: `admin`.
+      tags:
+      - webhooks
+      x-capability: webhooks
+      x-roles: []
+  /v1/webhook-deliveries:
+    get:
+      summary: List webhook deliveries
+      operationId: list_webhook_deliveries
+      parameters:
+      - name: webhook
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - pending
+          - delivered
+          - failed
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Deliveries, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_WebhookDelivery"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List webhook deliveries.
+
+        Roles: `admin`.
+      tags:
+      - webhooks
+      x-capability: webhooks
+      x-roles: []
+  "/v1/webhook-deliveries/{id}":
+    get:
+      summary: Read a webhook delivery
+      operationId: get_webhook_delivery
+      parameters:
+      - name: id
+        in: path
+        description: The delivery's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The delivery.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/WebhookDelivery"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a webhook delivery.
+
+        Roles: `admin`.
+      tags:
+      - webhooks
+      x-capability: webhooks
+      x-roles: []
+  "/v1/webhook-deliveries/{id}/retry":
+    post:
+      summary: Attempt a delivery again now
+      description: |-
+        It keeps its `webhook-id`.
+
+        Roles: `admin`.
+      operationId: retry_webhook_delivery
+      parameters:
+      - name: id
+        in: path
+        description: The delivery's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: The delivery, which is pending.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/WebhookDelivery"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - webhooks
+      x-capability: webhooks
+      x-roles: []
+  "/v1/deployments/{id}/mcp":
+    post:
+      summary: Speak MCP with a deployment
+      description: |-
+        Offers its bound actions as tools. Each call is a direct Run in the principal's gateway Session.
+        A message that breaks MCP's own rules gets 400 with a JSON-RPC error, not the usual envelope.
+
+        Roles: `admin`, `member`.
+      operationId: call_mcp_gateway
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/McpRequest"
+        required: true
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/McpResponse"
+        "202":
+          description: A notification was received.
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - mcp-gateway
+      x-capability: mcp-gateway
+      x-roles:
+      - member
   /v1/budget:
     get:
       summary: Read the budget and this month's usage
@@ -7072,6 +7877,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7120,6 +7927,8 @@ paths:
           $ref: "#/components/responses/VersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7166,6 +7975,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7219,6 +8030,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7261,6 +8074,8 @@ paths:
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7319,6 +8134,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7373,6 +8190,8 @@ paths:
           $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
         "413":
           $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7382,6 +8201,195 @@ paths:
       tags:
       - keys
       x-capability: keys
+      x-roles: []
+  /v1/audit-log:
+    get:
+      summary: List who changed what
+      description: |-
+        Changes to keys, credentials, bindings, policy and the other definitions. What happens in a Session is in its events.
+
+        Roles: `admin`.
+      operationId: list_audit_entries
+      parameters:
+      - name: principal
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: capability
+        in: query
+        description: Such as `keys`, `bindings`, `deployments` or `credentials`.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Entries, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_AuditEntry"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - audit-log
+      x-capability: audit-log
+      x-roles: []
+  /v1/retention:
+    get:
+      summary: Read the tenant's retention
+      operationId: get_retention
+      responses:
+        "200":
+          description: The retention.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Retention"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read the tenant's retention.
+
+        Roles: `admin`, `viewer`.
+      tags:
+      - retention
+      x-capability: retention
+      x-roles:
+      - viewer
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+    put:
+      summary: Set the tenant's retention
+      description: |-
+        What is already older is deleted within a minute or so, and cannot be brought back.
+
+        Roles: `admin`.
+      operationId: save_retention
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveRetention"
+        required: true
+      responses:
+        "200":
+          description: The retention.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Retention"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - retention
+      x-capability: retention
+      x-roles: []
+      parameters:
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+  "/v1/principals/{principal}":
+    delete:
+      summary: Delete a principal's data
+      description: |-
+        Their logins, cards and usage go at once. A job cancels their unfinished Runs and deletes their
+        Sessions: it is done when `GET /v1/sessions?owner=…` is empty. Their keys are not revoked.
+
+        Roles: `admin`.
+      operationId: erase_principal
+      parameters:
+      - name: principal
+        in: path
+        description: Such as `customer:42`.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "202":
+          description: The deletion has begun.
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - retention
+      x-capability: retention
       x-roles: []
   /v1/support/capabilities:
     get:
@@ -7400,6 +8408,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7437,6 +8447,8 @@ paths:
           $ref: "#/components/responses/InvalidKey"
         "403":
           $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
         "500":
           $ref: "#/components/responses/Internal"
         "501":
@@ -7502,19 +8514,6 @@ components:
                   code: ambiguous_reference
                   message: Several publishers have this slug. Use the form @owner/slug.
                   more: http://127.0.0.1:8080/docs/errors#clawhub-ambiguous-reference
-    BudgetExceeded:
-      description: "`budget.exceeded`: A token budget is spent. Raise it, or wait for its next period."
-      content:
-        application/json:
-          schema:
-            $ref: "#/components/schemas/ErrorResponse"
-          examples:
-            budget.exceeded:
-              value:
-                error:
-                  type: budget.exceeded
-                  message: A token budget is spent. Raise it, or wait for its next period.
-                  more: http://127.0.0.1:8080/docs/errors#budget-exceeded
     BudgetExceededOrRateLimited:
       description: |-
         `budget.exceeded`: A token budget is spent. Raise it, or wait for its next period.
@@ -8089,7 +9088,7 @@ components:
                   message: The request passes a size limit. The message gives the limit.
                   more: http://127.0.0.1:8080/docs/errors#validation-too-large
     Unavailable:
-      description: "`runtime.unavailable`: The database did not answer. Retry with the same Idempotency-Key."
+      description: "`runtime.unavailable`: The database did not answer, or the server is overloaded. Retry with the same Idempotency-Key."
       content:
         application/json:
           schema:
@@ -8099,7 +9098,9 @@ components:
               value:
                 error:
                   type: runtime.unavailable
-                  message: The database did not answer. Retry with the same Idempotency-Key.
+                  message: >-
+                    The database did not answer, or the server is overloaded. Retry with the same
+                    Idempotency-Key.
                   more: http://127.0.0.1:8080/docs/errors#runtime-unavailable
     VerificationFailed:
       description: "`clawhub.verification_failed`: The registry's verdict is not a pass, or the files do not bear it out. Nothing was installed."
@@ -8931,6 +9932,63 @@ components:
     ArtifactContent:
       type: string
       format: binary
+    AuditEntry:
+      allOf:
+      - $ref: "#/components/schemas/AuditedRequest"
+      - type: object
+        required:
+        - id
+        - created_at
+        properties:
+          id:
+            type: string
+          result:
+            description: >-
+              The record as the change left it, without secrets. Null for a deletion, or a
+              very large record.
+          created_at:
+            type: string
+            format: date-time
+      examples:
+      - id: aud_01a2aef58c9b71109a1793f5617a8e7c
+        principal: user:ana
+        key: key_01a2aef4210b7676a981b6d78d7bc1ba
+        capability: credentials
+        operation: delete_credential
+        path: /v1/credentials/payments-key
+        request_id: req_01a2aef58c9b71109a1793f5617a8e7d
+        result: null
+        created_at: "2026-12-25T20:47:37.627912Z"
+    AuditedRequest:
+      type: object
+      description: A request for a change, as the log tells of it.
+      required:
+      - principal
+      - capability
+      - operation
+      properties:
+        principal:
+          type: string
+        key:
+          type:
+          - string
+          - "null"
+          description: The key that was used. Null for the operator.
+        capability:
+          type: string
+        operation:
+          type: string
+          description: The operation's id, such as `save_binding`.
+        path:
+          type:
+          - string
+          - "null"
+          description: The path of the request, which names its subject.
+        request_id:
+          type:
+          - string
+          - "null"
+          description: As in the server's log.
     AuthoringError:
       type: string
       enum:
@@ -9790,6 +10848,30 @@ components:
         created_at: "2026-12-25T20:47:37.619384Z"
         version: 1
         token: csk_example_not_a_real_token
+    CreatedWebhook:
+      allOf:
+      - $ref: "#/components/schemas/Webhook"
+      - type: object
+        properties:
+          secret:
+            type:
+            - string
+            - "null"
+            description: The signing secret. It is shown once, and is null in a replay.
+      examples:
+      - id: whk_01a2aef58c9b71109a1793f5617a8e7c
+        origin: https://hooks.example.com
+        description: ""
+        format: standard
+        events:
+        - approval.requested
+        deployments: []
+        disabled: false
+        console_base_url: https://agents.example.com
+        created_at: "2026-12-25T20:47:37.627912Z"
+        updated_at: "2026-12-25T20:47:37.627912Z"
+        version: 1
+        secret: whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=
     Credential:
       type: object
       description: Everything about a credential except its secret.
@@ -10541,6 +11623,19 @@ components:
             type: string
             enum:
             - run.canceled
+      - type: object
+        description: The outside agent that made a gateway call has been given its result.
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            description: The outside agent that made a gateway call has been given its result.
+          type:
+            type: string
+            enum:
+            - run.collected
       - type: object
         required:
         - data
@@ -11419,6 +12514,45 @@ components:
           - "null"
           description: Used to read the tools, and by bindings that name no other.
       additionalProperties: false
+    McpRequest:
+      type: object
+      description: One JSON-RPC message.
+      required:
+      - jsonrpc
+      - method
+      properties:
+        jsonrpc:
+          type: string
+        id:
+          description: Left out, the message is a notification.
+        method:
+          type: string
+        params:
+          type:
+          - object
+          - "null"
+      examples:
+      - jsonrpc: "2.0"
+        id: 1
+        method: tools/list
+    McpResponse:
+      type: object
+      required:
+      - jsonrpc
+      - id
+      properties:
+        jsonrpc:
+          type: string
+        id: {}
+        result:
+          type: object
+        error:
+          type: object
+      examples:
+      - jsonrpc: "2.0"
+        id: 1
+        result:
+          tools: []
     Message:
       type: object
       description: What an end user should see of a Session.
@@ -12136,6 +13270,34 @@ components:
       examples:
       - trials: 3
         require_benefit: true
+    NewWebhook:
+      type: object
+      required:
+      - url
+      properties:
+        url:
+          type: string
+        description:
+          type: string
+        format:
+          $ref: "#/components/schemas/WebhookFormat"
+        events:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/WebhookEventType"
+          description: The default is all.
+        deployments:
+          type: array
+          items:
+            type: string
+          description: By id or name. The default is all.
+      additionalProperties: false
+      examples:
+      - url: https://hooks.example.com/countersign
+        events:
+        - approval.requested
     NotUndone:
       type: object
       required:
@@ -12486,6 +13648,21 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Artifact"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_AuditEntry:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/AuditEntry"
         next_cursor:
           type:
           - string
@@ -12911,6 +14088,36 @@ components:
           - string
           - "null"
           description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_Webhook:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/Webhook"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+    Page_WebhookDelivery:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/WebhookDelivery"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
     Policy:
       type: object
       description: |-
@@ -13022,6 +14229,40 @@ components:
       - openai_responses
       - openai_chat
       - gemini
+    ReplyFragment:
+      type: object
+      description: >-
+        A piece of the text that a Turn is writing. `message.created` later has all of
+        it.
+      required:
+      - type
+      - run
+      - data
+      properties:
+        type:
+          $ref: "#/components/schemas/ReplyFragmentType"
+        run:
+          type: string
+        data:
+          $ref: "#/components/schemas/ReplyFragmentData"
+    ReplyFragmentData:
+      type: object
+      required:
+      - offset
+      - text
+      properties:
+        offset:
+          type: integer
+          description: >-
+            How many Unicode characters of the Turn's text came before. At 0 the text
+            starts afresh.
+          minimum: 0
+        text:
+          type: string
+    ReplyFragmentType:
+      type: string
+      enum:
+      - reply.fragment
     Repository:
       type: object
       required:
@@ -13113,6 +14354,35 @@ components:
       additionalProperties: false
       examples:
       - dismiss: false
+    Retention:
+      type: object
+      required:
+      - version
+      properties:
+        session_days:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: >-
+            A conversation is deleted this long after its last event. Null keeps it for
+            good.
+          minimum: 0
+        audit_days:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: Null keeps audit entries for good.
+          minimum: 0
+        version:
+          type: integer
+          format: int32
+          description: 0 until it is first saved.
+      examples:
+      - session_days: 90
+        audit_days: null
+        version: 1
     Role:
       type: string
       enum:
@@ -13585,6 +14855,31 @@ components:
       examples:
       - description: The spring launch.
         expected_version: 1
+    SaveRetention:
+      type: object
+      properties:
+        session_days:
+          type:
+          - integer
+          - "null"
+          format: int32
+          maximum: 3650
+          minimum: 1
+        audit_days:
+          type:
+          - integer
+          - "null"
+          format: int32
+          maximum: 3650
+          minimum: 1
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - session_days: 90
     SaveSkillSource:
       type: object
       description: Replaces where the source is. Its name cannot change.
@@ -13669,6 +14964,47 @@ components:
       additionalProperties: false
       examples:
       - instructions: Answer within the hour.
+        expected_version: 1
+    SaveWebhook:
+      type: object
+      description: Fields left out keep their values.
+      properties:
+        url:
+          type:
+          - string
+          - "null"
+        description:
+          type:
+          - string
+          - "null"
+        format:
+          oneOf:
+          - $ref: "#/components/schemas/WebhookFormat"
+          - type: "null"
+        events:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/WebhookEventType"
+        deployments:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+        disabled:
+          type:
+          - boolean
+          - "null"
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - disabled: true
         expected_version: 1
     Schedule:
       allOf:
@@ -13792,6 +15128,11 @@ components:
           - $ref: "#/components/schemas/TeamMember"
             description: The Team member that works here, if it is not the lead.
           - type: "null"
+        gateway:
+          type: boolean
+          description: >-
+            True for the Session of a principal's calls through the MCP gateway. Its Runs
+            go side by side.
         context:
           type: object
           description: Facts that the caller fixed when it opened the Session.
@@ -13808,7 +15149,7 @@ components:
           type:
           - string
           - "null"
-          description: The action call that tainted it.
+          description: The action call that tainted it, or `gateway`.
         simulated:
           type: boolean
           description: "True for a verification trial: reads that policy allows are sent, and nothing else is."
@@ -14373,6 +15714,10 @@ components:
           items:
             $ref: "#/components/schemas/SkippedFolder"
           description: Folders with a `SKILL.md` that could not be read.
+    StreamFrame:
+      oneOf:
+      - $ref: "#/components/schemas/Event"
+      - $ref: "#/components/schemas/ReplyFragment"
     Submission:
       type: object
       required:
@@ -14989,6 +16334,173 @@ components:
       - children
       - binding_upgrade
       - timer
+    Webhook:
+      type: object
+      required:
+      - id
+      - origin
+      - description
+      - format
+      - events
+      - deployments
+      - disabled
+      - console_base_url
+      - created_at
+      - updated_at
+      - version
+      properties:
+        id:
+          type: string
+        origin:
+          type: string
+          description: Of its URL. The rest may be a secret, and is not shown.
+        description:
+          type: string
+        format:
+          $ref: "#/components/schemas/WebhookFormat"
+        events:
+          type: array
+          items:
+            $ref: "#/components/schemas/WebhookEventType"
+        deployments:
+          type: array
+          items:
+            type: string
+          description: Empty means all.
+        disabled:
+          type: boolean
+          description: Also set when the endpoint answers 410.
+        console_base_url:
+          type: string
+          description: Where links lead, for a worker that has no `--public-url`.
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
+      examples:
+      - id: whk_01a2aef58c9b71109a1793f5617a8e7c
+        origin: https://hooks.example.com
+        description: ""
+        format: standard
+        events:
+        - approval.requested
+        deployments: []
+        disabled: false
+        console_base_url: https://agents.example.com
+        created_at: "2026-12-25T20:47:37.627912Z"
+        updated_at: "2026-12-25T20:47:37.627912Z"
+        version: 1
+    WebhookAttempt:
+      type: object
+      required:
+      - created_at
+      properties:
+        response_status:
+          type:
+          - integer
+          - "null"
+          format: int32
+          minimum: 0
+        error:
+          type:
+          - string
+          - "null"
+          description: Why there was no answer.
+        created_at:
+          type: string
+          format: date-time
+    WebhookDelivery:
+      type: object
+      required:
+      - id
+      - webhook
+      - status
+      - event
+      - attempts
+      - created_at
+      properties:
+        id:
+          type: string
+          description: Sent as `webhook-id`, the same on every attempt.
+        webhook:
+          type: string
+        status:
+          $ref: "#/components/schemas/WebhookDeliveryStatus"
+        event:
+          $ref: "#/components/schemas/WebhookEvent"
+        attempts:
+          type: array
+          items:
+            $ref: "#/components/schemas/WebhookAttempt"
+        created_at:
+          type: string
+          format: date-time
+      examples:
+      - id: msg_01a2aef58c9b71109a1793f5617a8e7c
+        webhook: whk_01a2aef58c9b71109a1793f5617a8e7c
+        status: delivered
+        event:
+          type: webhook.test
+          timestamp: "2026-12-25T20:47:37.627912Z"
+          data:
+            id: whk_01a2aef58c9b71109a1793f5617a8e7c
+          deployment: null
+        attempts:
+        - response_status: 204
+          error: null
+          created_at: "2026-12-25T20:47:37.627912Z"
+        created_at: "2026-12-25T20:47:37.627912Z"
+    WebhookDeliveryStatus:
+      type: string
+      enum:
+      - pending
+      - delivered
+      - failed
+    WebhookEvent:
+      type: object
+      required:
+      - type
+      - timestamp
+      - data
+      properties:
+        type:
+          $ref: "#/components/schemas/WebhookEventType"
+        timestamp:
+          type: string
+          format: date-time
+        data:
+          type: object
+          description: >-
+            The approval, request, Run, action call, proposal or webhook, as its own route
+            gives it.
+        deployment:
+          type:
+          - string
+          - "null"
+          description: The deployment's id, where the event has one.
+    WebhookEventType:
+      type: string
+      enum:
+      - approval.requested
+      - approval.closed
+      - credential_request.opened
+      - setup_request.opened
+      - run.completed
+      - run.failed
+      - run.canceled
+      - action_call.outcome_unknown
+      - skill_proposal.changed
+      - webhook.test
+    WebhookFormat:
+      type: string
+      enum:
+      - standard
+      - slack
     Zip:
       type: string
       format: binary
