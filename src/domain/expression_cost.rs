@@ -10,8 +10,9 @@ use cel::{Context, ExecutionError, IdedExpr, Value};
 
 use super::limits;
 
-/// No expression can name it.
+/// No expression can name these.
 const SPEND: &str = "@spend";
+const UNLESS_SPENT: &str = "@unless_spent";
 const BYTES_PER_STEP: usize = 32;
 /// A pattern is compiled each time that it is matched.
 const STEPS_PER_MATCH: usize = 500;
@@ -22,12 +23,19 @@ pub struct Meter(Arc<AtomicUsize>);
 impl Meter {
     pub fn attach(context: &mut Context) -> Self {
         let meter = Self::default();
-        let own = meter.clone();
-        let spend = move |value: Value, per_item: i64| {
-            own.0.fetch_add(size(&value) + length(&value) * per_item as usize, Ordering::Relaxed);
-            own.check().map(|()| value).map_err(|cause| ExecutionError::function_error(SPEND, cause))
+        let (first, second) = (meter.clone(), meter.clone());
+        // Evaluated before the value, so that a loop which swallows errors reads no more large ones.
+        let unless_spent = move |per_item: i64| {
+            first.check().map(|()| per_item).map_err(|cause| ExecutionError::function_error(SPEND, cause))
         };
-        context.add_function(SPEND, spend).expect("CEL has no such function");
+        let spend = move |per_item: i64, value: Value| {
+            second.0.fetch_add(size(&value) + length(&value) * per_item as usize, Ordering::Relaxed);
+            second.check().map(|()| value).map_err(|cause| ExecutionError::function_error(SPEND, cause))
+        };
+        context
+            .add_function(UNLESS_SPENT, unless_spent)
+            .and(context.add_function(SPEND, spend))
+            .expect("CEL has no such functions");
         meter
     }
 
@@ -59,9 +67,16 @@ fn size(value: &Value) -> usize {
 }
 
 fn charge(tree: &mut IdedExpr, per_item: usize) {
-    let per_item = IdedExpr { id: tree.id, expr: Expr::Literal(LiteralValue::Int((per_item as i64).into())) };
-    let value = IdedExpr { id: tree.id, expr: std::mem::take(&mut tree.expr) };
-    tree.expr = Expr::Call(CallExpr { func_name: SPEND.into(), target: None, args: vec![value, per_item] });
+    let (id, value) = (tree.id, std::mem::take(&mut tree.expr));
+    let call = |name: &str, args: Vec<Expr>| {
+        Expr::Call(CallExpr {
+            func_name: name.into(),
+            target: None,
+            args: args.into_iter().map(|expr| IdedExpr { id, expr }).collect(),
+        })
+    };
+    let per_item = Expr::Literal(LiteralValue::Int((per_item as i64).into()));
+    tree.expr = call(SPEND, vec![call(UNLESS_SPENT, vec![per_item]), value]);
 }
 
 /// Puts the charges in, and gives the steps of one pass. `variables` are the names that hold data.

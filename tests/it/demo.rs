@@ -52,7 +52,11 @@ async fn without_a_terminal_it_approves_and_a_key_alone_calls_no_provider() {
     assert!(succeeded, "{printed}");
     assert_in_order(&printed, &["The model is scripted", "no terminal", "Refunds at the shop: 1."]);
     assert!(model.requests().is_empty());
-    assert_eq!(database.number("SELECT count(*) FROM runs").await, 1);
+    assert_eq!(
+        database.number("SELECT count(*) FROM tenants").await,
+        0,
+        "it used the database, and left nothing"
+    );
 }
 
 #[tokio::test]
