@@ -1,4 +1,4 @@
-"""Countersign at a size and at ten times that size. Every row is made through the API."""
+"""Countersign at a size and at ten times that size. The larger size is a soak, topped up with copies."""
 
 import argparse
 import asyncio
@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 
 import psutil
 import uvloop
+from copies import top_up
 from rig import Rig, closed_loop, mebibytes, print_table, start_rig
 from systems import Countersign
 
@@ -70,38 +71,39 @@ async def beside_empty(
     ]
 
 
+async def soak(system: Countersign, process: psutil.Process, minutes: int) -> None:
+    rows = []
+    for minute in range(1, minutes + 1):
+        _, per_second = await rate(system, 60)
+        jobs = (
+            system.rig.query("bench", "SELECT pg_total_relation_size('jobs')") / 2**20
+        )
+        rows.append(
+            [
+                str(minute),
+                f"{per_second:,.0f}",
+                f"{jobs:.0f}",
+                f"{mebibytes(process, 'VmRSS'):.0f}",
+            ]
+        )
+    print_table(["Minute", "Runs/s", "Job table, MiB", "Memory, MiB"], rows)
+
+
 async def growth(rig: Rig, finished: int, soak_minutes: int) -> None:
-    system, rows, done, parked = await set_up(rig), [], 0, 0
-    minutes: list[list[str]] = []
+    system = await set_up(rig)
     async with system.running() as process:
-        rows.append(await beside_empty(system, process, "0 and 0"))
+        originals = [
+            await system.start(deployment, "Copied") for deployment in ("free", "held")
+        ]
+        rows = [await beside_empty(system, process, "None")]
         for size in (finished // 10, finished):
-            parked += (
-                await closed_loop(
-                    lambda: system.park("parked"),
-                    2 * CLIENTS,
-                    count=size // 10 - parked,
-                )
-            )[0]
-            while size == finished and len(minutes) < soak_minutes:
-                _, per_second = await rate(system, 60)
-                jobs = (
-                    rig.query("bench", "SELECT pg_total_relation_size('jobs')") / 2**20
-                )
-                minutes.append(
-                    [
-                        str(len(minutes) + 1),
-                        f"{per_second:,.0f}",
-                        f"{jobs:.0f}",
-                        f"{mebibytes(process, 'VmRSS'):.0f}",
-                    ]
-                )
-            while (
-                done := rig.query("bench", "SELECT count(*) FROM runs") - parked
-            ) < size:
-                await closed_loop(system.run, CLIENTS, count=min(size - done, 100_000))
-                await rig.stub("/reset")
-            rows.append(await beside_empty(system, process, f"{parked:,} and {done:,}"))
+            if size == finished:
+                await soak(system, process, soak_minutes)
+            for run, wanted in zip(originals, (size, size // 10), strict=True):
+                await asyncio.to_thread(top_up, rig, run, wanted)
+            rows.append(
+                await beside_empty(system, process, f"{size // 10:,} and {size:,}")
+            )
     print_table(
         [
             "Parked and finished Runs",
@@ -113,7 +115,6 @@ async def growth(rig: Rig, finished: int, soak_minutes: int) -> None:
         ],
         rows,
     )
-    print_table(["Minute", "Runs/s", "Job table, MiB", "Memory, MiB"], minutes)
 
 
 async def session_bytes(rig: Rig, messages: int) -> str:

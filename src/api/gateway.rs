@@ -221,5 +221,5 @@ async fn call_tool(
     }
     let call = store::action_call::given_to(&services.database, &caller.tenant, &run).await?;
     service::gateway::collect(services, caller, &run).await?;
-    Ok(Ok(gateway::outcome(&run, call.as_ref())))
+    Ok(Ok(gateway::outcome(&run, call.as_ref(), chrono::Utc::now())))
 }

@@ -114,6 +114,9 @@ async fn rotate(database: &Database) -> Result<()> {
         .map(|(_, count)| count)
         .sum();
     ensure!(left == 0, "{left} secret(s) are in use or damaged, and still under another key. Run this again");
-    eprintln!("Every secret is under the key {}. The others can go.", key.fingerprint());
+    eprintln!(
+        "Every secret is under the first key in COUNTERSIGN_MASTER_KEY ({}). The others can go, if that is the new one.",
+        key.fingerprint()
+    );
     Ok(())
 }

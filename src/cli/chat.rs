@@ -92,7 +92,9 @@ impl Chat {
                         say(format!("  {error}"));
                     }
                 }
-                ("run.waiting", "approval" | "credential_request") if !prompt::is_interactive() => {
+                ("run.waiting", "approval" | "credential_request" | "binding_upgrade")
+                    if !prompt::is_interactive() =>
+                {
                     let advice = format!(
                         "the Run waits for a person. Carry on later with `countersign chat --session {}`",
                         self.session

@@ -143,7 +143,7 @@ impl Client {
     /// Reads the Run until it has ended, or needs a person.
     pub async fn settled(&self, mut run: Value, until_ended: bool) -> Result<Value> {
         let needs_a_person = |run: &Value| {
-            matches!(text(&run["wake"]["condition"]), "approval" | "credential_request")
+            matches!(text(&run["wake"]["condition"]), "approval" | "credential_request" | "binding_upgrade")
                 || !run["blocked_by"].is_null()
         };
         while run["ended_at"].is_null() && (until_ended || !needs_a_person(&run)) {

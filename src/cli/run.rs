@@ -104,6 +104,7 @@ async fn finish(api: &Client, run: Value, until_ended: bool, output: Output) -> 
             Code::Waiting,
             format!("{id} needs a credential. Enter it at {}", api.console("chat", &run["session"])),
         ),
+        (_, "binding_upgrade") => (Code::Waiting, format!("{id} waits for a binding to drain and upgrade")),
         _ => (Code::Waiting, format!("{id} is queued behind {}", text(&run["blocked_by"]))),
     };
     Err(Exit(code, why).into())

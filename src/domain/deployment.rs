@@ -97,16 +97,21 @@ impl Deployment {
     pub fn check(&self) -> Result<()> {
         check_name("name", &self.name)?;
         self.policy.compile()?;
-        let own = &self.limits;
-        for (field, steps) in [("run_turns", own.run_turns), ("run_actions", own.run_actions)] {
+        self.limits.check()
+    }
+}
+
+impl DeploymentLimits {
+    pub fn check(&self) -> Result<()> {
+        for (field, steps) in [("run_turns", self.run_turns), ("run_actions", self.run_actions)] {
             require!(
                 (1..=limits::RUN_STEPS).contains(&steps),
                 "`limits.{field}` must be from 1 to {}.",
                 limits::RUN_STEPS
             );
         }
-        require!(own.run_tokens > 0, "`limits.run_tokens` must be at least 1.");
-        require!(own.run_seconds > 0, "`limits.run_seconds` must be at least 1.");
+        require!(self.run_tokens > 0, "`limits.run_tokens` must be at least 1.");
+        require!(self.run_seconds > 0, "`limits.run_seconds` must be at least 1.");
         Ok(())
     }
 }

@@ -85,7 +85,7 @@ pub fn tool_result(texts: impl IntoIterator<Item = String>, is_error: bool) -> V
 }
 
 /// The result of a Run that has ended.
-pub fn outcome(run: &Run, call: Option<&ActionCall>) -> Value {
+pub fn outcome(run: &Run, call: Option<&ActionCall>, now: super::DateTime) -> Value {
     let Some(call) = call.filter(|call| call.error.is_none()) else {
         let error = call.and_then(|call| call.error.as_ref()).or(run.error.as_ref());
         let text = error.map_or("The call was canceled before it was sent.".into(), |error| {
@@ -93,12 +93,18 @@ pub fn outcome(run: &Run, call: Option<&ActionCall>) -> Value {
         });
         return tool_result([text], true);
     };
+    let dated = run
+        .ended_at
+        .filter(|at| now - *at > chrono::Duration::minutes(1))
+        .map(|at| format!("This is the result of the call that ended at {}.", json::word(&at)));
     let edited = call
         .original_arguments
         .as_ref()
         .map(|_| format!("A reviewer changed the arguments to {}.", call.arguments));
-    let mut result =
-        tool_result([json::plain(&call.output)].into_iter().chain(edited).chain(call.warning.clone()), false);
+    let mut result = tool_result(
+        [json::plain(&call.output)].into_iter().chain(edited).chain(dated).chain(call.warning.clone()),
+        false,
+    );
     if call.output.is_object() {
         result["structuredContent"] = call.output.clone();
     }

@@ -165,6 +165,15 @@ impl Live {
         if let Verdict::Committed(clock) = verdict {
             self.clock = clock;
             let state = &self.state;
+            // A job that is due later is found by the workers' own poll.
+            let due_soon =
+                terms.release_until.is_some_and(|at| at < clock.read_at + 2 * limits::POLL_INTERVAL);
+            let leaves_work = !state.changes.errands.is_empty()
+                || !state.changes.spawned.is_empty()
+                || state.surroundings.has_webhooks && state.has_notices();
+            if due_soon || leaves_work || matches!(terms.job, Some(JobChange::Wake { .. })) {
+                services.announce_job();
+            }
             if !state.changes.events.is_empty() {
                 services.metrics.count_events(&state.changes.events);
                 services.traces.record(state);
@@ -174,15 +183,6 @@ impl Live {
                     runs: changed.map(|record| record.run.clone()).collect(),
                 };
                 services.signals.session_changed(&state.session().id, progress);
-            }
-            // A job that is due later is found by the workers' own poll.
-            let due_soon =
-                terms.release_until.is_some_and(|at| at < clock.read_at + 2 * limits::POLL_INTERVAL);
-            let leaves_work = !state.changes.errands.is_empty()
-                || !state.changes.spawned.is_empty()
-                || state.surroundings.has_webhooks && state.has_notices();
-            if due_soon || leaves_work || matches!(terms.job, Some(JobChange::Wake { .. })) {
-                services.announce_job();
             }
         }
         Ok(verdict)

@@ -69,10 +69,17 @@ pub(super) fn join<'a>(changes: impl IntoIterator<Item = &'a Parts>) -> String {
         premises.sort_unstable();
         premises.dedup();
     }
-    let lists = lists.into_iter().map(|(name, rows)| format!("\"{name}\":[{}]", rows.join(",")));
-    let members: Vec<_> =
-        lists.chain(fields.into_iter().map(|(name, value)| format!("\"{name}\":{value}"))).collect();
-    format!("{{{}}}", members.join(","))
+    let size: usize = lists.values().flatten().map(|rows| rows.len() + 1).sum();
+    let mut text = String::with_capacity(size + 512);
+    for (name, rows) in lists {
+        text.extend([if text.is_empty() { "{\"" } else { ",\"" }, name, "\":["]);
+        rows.iter()
+            .enumerate()
+            .for_each(|(index, row)| text.extend([if index == 0 { "" } else { "," }, row]));
+        text.push(']');
+    }
+    fields.iter().for_each(|(name, value)| text.extend([",\"", name, "\":", value]));
+    text + "}"
 }
 
 /// A change ready to send. Sending it again is safe.

@@ -98,10 +98,10 @@ impl Pass<'_> {
         for credential in wanted.credentials.values().filter(|credential| *credential != PERSONAL_LOGIN) {
             self.named("credentials", "/credentials", credential).await?;
         }
-        if let Some(bound) = current.as_mut().filter(|bound| bound["skill"] != json!(wanted.skill)) {
-            *bound = self.upgrade(record, path, typed(bound.clone())?, &skill).await?;
-            if !bound["pending_upgrade"].is_null() {
-                return Ok(());
+        if let Some(bound) = current.as_mut() {
+            self.end_unwanted_drain(record, path, bound, &wanted).await?;
+            if bound["skill"] != json!(wanted.skill) {
+                *bound = self.upgrade(record, path, typed(bound.clone())?, &skill).await?;
             }
         }
         let (whole, fields) = (
@@ -109,13 +109,54 @@ impl Pass<'_> {
             ["skill", "actions", "credentials", "base_url", "config", "fixed_arguments", "disabled"],
         );
         let body = fields.into_iter().map(|field| (field, whole[field].clone())).collect();
-        let change = Change::between(record, current.as_ref(), &body);
+        if let Some(draining) = current.as_ref().filter(|bound| !bound["pending_upgrade"].is_null()) {
+            let upgraded = json!(typed::<Binding>(draining.clone())?.moved_to(&skill));
+            if self.is_dry || Change::between(record, Some(&upgraded), &body).change == Verb::Unchanged {
+                return Ok(());
+            }
+            return Err(Exit(
+                Code::Conflict,
+                "it is draining, so its other changes must wait. Apply again once it has upgraded".into(),
+            )
+            .into());
+        }
+        let mut change = Change::between(record, current.as_ref(), &body);
+        if wanted.actions.is_empty() && !skill.actions.is_empty() {
+            change.notes.push("It lists no `actions`, so it grants only the Skill's instructions.".into());
+        }
         if change.change == Verb::Unchanged
             && self.changes.last().is_some_and(|upgrade| upgrade.record == record)
         {
             return Ok(());
         }
         self.save(change, path, None, current, body).await
+    }
+
+    /// A drain would otherwise land a version that the file no longer has, or hold up a disabling.
+    async fn end_unwanted_drain(
+        &mut self,
+        record: &str,
+        path: &str,
+        bound: &mut Value,
+        wanted: &Binding,
+    ) -> Result<()> {
+        let (route, verb) = match &bound["pending_upgrade"] {
+            _ if wanted.disabled && bound["disabled"] == false => ("disable", Verb::Disable),
+            pending if !pending.is_null() && pending["to"] != json!(wanted.skill) => {
+                ("cancel-upgrade", Verb::Update)
+            }
+            _ => return Ok(()),
+        };
+        let notes = bound["pending_upgrade"].as_object().map(|_| "Its pending upgrade is canceled.".into());
+        match self.is_dry {
+            true => {
+                (bound["pending_upgrade"], bound["disabled"]) =
+                    (Value::Null, (bound["disabled"] == true || wanted.disabled).into())
+            }
+            false => *bound = self.api.post(&format!("{path}/{route}"), &json!({})).await?,
+        }
+        self.changes.push(Change::new(verb, record, notes.into_iter().collect()));
+        Ok(())
     }
 
     /// Gives the binding as the upgrade leaves it.
@@ -186,5 +227,4 @@ impl Pass<'_> {
     }
 }
 
-const DRAINING: &str =
-    "It upgrades once its unfinished calls have ended. Apply again then, for any other change to it.";
+const DRAINING: &str = "It upgrades once its unfinished calls have ended.";

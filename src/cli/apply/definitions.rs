@@ -74,7 +74,7 @@ impl Pass<'_> {
         let mut members = Vec::new();
         for member in &declared.members {
             let latest = self.named("agents", "/agents", &member.agent).await?["version"].take();
-            members.push(json!({"agent": member.agent, "agent_version": member.agent_version.map_or(latest, Value::from), "role": member.role}));
+            members.push(json!({"agent": member.agent, "agent_version": version(member.agent_version, latest)?, "role": member.role}));
         }
         if !declared.members.iter().any(|member| member.agent == declared.lead) {
             return Err(bad_input("`lead` must be one of `members`"));
@@ -92,6 +92,7 @@ impl Pass<'_> {
 
     pub(super) async fn deployment(&mut self, name: &str, declared: &file::Deployment) -> Result<()> {
         declared.policy.compile()?;
+        declared.limits.check()?;
         let (field, worker, pinned) = match (&declared.agent, &declared.team) {
             (Some(agent), None) if declared.team_version.is_none() => {
                 ("agent", agent, declared.agent_version)
@@ -105,7 +106,7 @@ impl Pass<'_> {
         };
         let latest = self.named(&format!("{field}s"), &format!("/{field}s"), worker).await?["version"].take();
         let wanted = json!({
-            "name": name, field: worker, format!("{field}_version"): pinned.map_or(latest, Value::from),
+            "name": name, field: worker, format!("{field}_version"): version(pinned, latest)?,
             "policy": declared.policy, "limits": declared.limits,
         });
         let path = format!("/deployments/{name}");
@@ -139,4 +140,13 @@ fn by_name(team: &Value) -> Value {
         members.iter().find(|member| member["agent"] == team["lead"]).map(|lead| lead["name"].clone()).into();
     named["members"] = members.iter().map(|member| json!({"agent": member["name"], "agent_version": member["agent_version"], "role": member["role"]})).collect();
     named
+}
+
+fn version(pinned: Option<i32>, latest: Value) -> Result<Value> {
+    match pinned {
+        Some(pinned) if pinned < 1 || Some(pinned.into()) > latest.as_i64() => {
+            Err(bad_input(format!("there is no version {pinned}: the latest is {latest}")))
+        }
+        _ => Ok(pinned.map_or(latest, Value::from)),
+    }
 }

@@ -58,6 +58,8 @@ pub struct Pass<'a> {
     pub secrets: BTreeMap<String, Value>,
     /// The file's records as the pass has left them or would leave them, by their place in it.
     records: BTreeMap<String, Value>,
+    /// What the dry pass found in the catalog already, and the real one need not send.
+    unchanged_skills: BTreeMap<String, Value>,
     changes: Vec<Change>,
     needs_review: bool,
     /// Bindings that cannot be upgraded without a drain.
@@ -95,7 +97,10 @@ pub async fn run(Options { file: path, dry_run, mut choices }: Options, output: 
         return Ok(());
     }
     plan.settle_upgrades(&mut choices).await?;
-    let mut real = Pass::new(&api, folder, choices, false);
+    let mut real = Pass {
+        unchanged_skills: std::mem::take(&mut plan.unchanged_skills),
+        ..Pass::new(&api, folder, choices, false)
+    };
     for (name, declared) in file.credentials.iter().filter(|(name, _)| plan.secrets.contains_key(*name)) {
         real.secrets.insert(name.clone(), secret(name, declared)?);
     }
@@ -119,7 +124,7 @@ fn secret(name: &str, declared: &file::Credential) -> Result<Value> {
 
 impl<'a> Pass<'a> {
     pub fn new(api: &'a Client, folder: &'a Path, choices: Choices, is_dry: bool) -> Self {
-        let (secrets, records) = Default::default();
+        let (secrets, records, unchanged_skills) = Default::default();
         Self {
             api,
             folder,
@@ -127,6 +132,7 @@ impl<'a> Pass<'a> {
             is_dry,
             secrets,
             records,
+            unchanged_skills,
             changes: Vec::new(),
             needs_review: false,
             busy: Vec::new(),

@@ -18,6 +18,11 @@ use crate::skills::BUNDLE;
 impl Pass<'_> {
     pub(super) async fn skill(&mut self, id: &str, declared: &Object) -> Result<()> {
         let (api, record) = (self.api, format!("skills.{id}"));
+        if let Some(known) = self.unchanged_skills.remove(&record) {
+            self.changes.push(Change::new(Verb::Unchanged, &record, Vec::new()));
+            self.records.insert(record, known);
+            return Ok(());
+        }
         let post = |route: &str, body: &Value| {
             api.request(Method::POST, &format!("{route}?dry_run={}", self.is_dry)).json(body)
         };
@@ -79,6 +84,9 @@ impl Pass<'_> {
                 notes: catalog::caveats(&skill),
                 ..Change::between(&record, before.as_ref().map(content).as_ref(), &content(&skill))
             };
+        }
+        if self.is_dry && !is_new && skill.get("overrides").is_none() {
+            self.unchanged_skills.insert(record.clone(), skill.clone());
         }
         self.records.insert(record, skill);
         self.changes.push(change);

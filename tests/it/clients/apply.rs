@@ -58,6 +58,7 @@ async fn one_file_gives_a_working_agent_and_applying_it_again_changes_nothing() 
 
     project.file = format!("\u{feff}{}\r\nteams:\r\n", project.file.replace('\n', "\r\n"));
     assert_eq!(project.changed(&[]).await, [""; 0]);
+    assert_eq!(project.api.list("/v1/audit-log").await.items().len(), 7, "the key and six records");
 
     project.world.model.script([get_order("7"), refund("7", 500), Turn::say("Refunded.")]);
     assert_eq!(
@@ -121,6 +122,8 @@ async fn a_mistake_anywhere_names_its_line_and_changes_nothing() {
         ("actions: [get_order, refund]", "actions: [get_order, refnud]", "`refnud`"),
         ("{api_key: payments-key}", "{api_key: other}", "`other`"),
         ("agent: support", "agent: suport", "`suport`"),
+        ("agent: support", "agent: support\n    agent_version: 9", "no version 9"),
+        ("agent: support", "agent: support\n    limits: {run_turns: 0}", "run_turns"),
         ("agents:", "Agents:", "unknown field `Agents`"),
         ("action == 'refund'\n", "action ==\n", "when"),
         ("effect: write", "effect: wright", "`wright`"),
@@ -170,4 +173,21 @@ async fn the_hosted_model_example_is_valid() {
     let mut project = Project::new().await;
     project.file = include_str!("../../../examples/assistant.yaml").replace("ANTHROPIC_API_KEY", "SHOP_KEY");
     assert_eq!(project.changed(&[]).await.len(), 6);
+}
+
+#[tokio::test]
+async fn a_drain_gives_way_to_a_reverted_file_and_to_a_disabling() {
+    let mut project = Project::new().await;
+    project.apply(&[]).await.exits(0);
+    project.world.model.script([get_order("7"), refund("7", 4000)]);
+    project.world.ask("Refund").await;
+    let original = project.file.clone();
+    for (ending, disabled) in [("", false), ("        disabled: true\n", true)] {
+        project.edit("/refunds\n", "/credits\n");
+        project.apply(&["--reviewed", "--drain"]).await.exits(0);
+        project.file = format!("{original}{ending}");
+        project.apply(&[]).await.exits(0);
+        let expected = json!({"pending_upgrade": null, "disabled": disabled, "skill": {"version": 1}});
+        assert_has(&project.api.get(BINDING).await.ok(), expected);
+    }
 }
