@@ -82,7 +82,6 @@ fn respond(status: StatusCode, id: Value, answer: Answer) -> Response {
 /// Speak MCP with a deployment
 ///
 /// Offers its bound actions as tools. Each call is a direct Run in the principal's gateway Session.
-/// A message that breaks MCP's own rules gets 400 with a JSON-RPC error, not the usual envelope.
 #[utoipa::path(
     post, path = "/v1/deployments/{id}/mcp",
     params(("id" = String, Path, description = "The deployment's id or name.")),
@@ -90,6 +89,7 @@ fn respond(status: StatusCode, id: Value, answer: Answer) -> Response {
     responses(
         (status = 200, description = "The answer.", body = McpResponse),
         (status = 202, description = "A notification was received."),
+        (status = 400, description = "A JSON-RPC error if the message breaks MCP's rules, and otherwise `validation.malformed`.", body = Object, example = json!({"error": {"code": -32700, "message": "The body must be one JSON-RPC message."}})),
     ),
 )]
 async fn call_mcp_gateway(

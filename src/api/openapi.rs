@@ -115,6 +115,10 @@ fn describe(operation: &Operation, capability: &str, responses: &mut Object) -> 
         by_status.entry(status(*kind).as_u16()).or_default().push(*kind);
     }
     for (status, kinds) in by_status {
+        // A handler's own account of a status stands.
+        if described["responses"].get(status.to_string()).is_some() {
+            continue;
+        }
         let name = kinds.iter().map(|kind| format!("{kind:?}")).collect::<Vec<_>>().join("Or");
         described["responses"][status.to_string()] =
             json!({"$ref": format!("#/components/responses/{name}")});
