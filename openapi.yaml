@@ -7808,7 +7808,6 @@ paths:
       summary: Speak MCP with a deployment
       description: |-
         Offers its bound actions as tools. Each call is a direct Run in the principal's gateway Session.
-        A message that breaks MCP's own rules gets 400 with a JSON-RPC error, not the usual envelope.
 
         Roles: `admin`, `member`.
       operationId: call_mcp_gateway
@@ -7836,7 +7835,17 @@ paths:
         "202":
           description: A notification was received.
         "400":
-          $ref: "#/components/responses/Malformed"
+          description: >-
+            A JSON-RPC error if the message breaks MCP's rules, and otherwise
+            `validation.malformed`.
+          content:
+            application/json:
+              schema:
+                type: object
+              example:
+                error:
+                  code: -32700
+                  message: The body must be one JSON-RPC message.
         "401":
           $ref: "#/components/responses/InvalidKey"
         "403":
