@@ -27,28 +27,31 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- The next four functions are the steps that every change takes. A change is lists of rows, so the
--- changes of many Sessions can be joined into one.
+-- changes of many Sessions can be joined into one. A row's `record` is a position in `texts`.
 
 -- Says whether each Session was where its change expected it.
-CREATE FUNCTION advance_sessions(change jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE FUNCTION advance_sessions(change jsonb, texts text[]) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     s record;
     written bigint;
 BEGIN
     -- One at a time, which fixes the order of the locks and leaves the planner no join to get wrong.
     FOR s IN SELECT * FROM jsonb_to_recordset(change->'sessions') AS s (
-        tenant_id text, id text, expected_seq bigint, last_seq bigint, open_runs text[], transcript_from bigint, record text
+        tenant_id text, id text, expected_seq bigint, last_seq bigint, open_runs text[], transcript_from bigint, record integer
     ) ORDER BY id COLLATE "C" LOOP
         UPDATE sessions
         SET last_seq = s.last_seq, open_runs = s.open_runs, transcript_from = s.transcript_from,
-            updated_at = now(), record = s.record
+            updated_at = now(), record = texts[s.record]
         WHERE tenant_id = s.tenant_id AND id = s.id AND last_seq = s.expected_seq;
         IF NOT FOUND THEN
             RETURN false;
         END IF;
     END LOOP;
     IF change ? 'opened' THEN
-        INSERT INTO sessions SELECT * FROM jsonb_populate_recordset(NULL::sessions, change->'opened')
+        INSERT INTO sessions
+        SELECT tenant_id, id, deployment_id, owner, conversation_id, gateway, metadata, last_seq, open_runs,
+            transcript_from, updated_at, texts[record::integer]
+        FROM jsonb_populate_recordset(NULL::sessions, change->'opened')
         ON CONFLICT DO NOTHING;
         GET DIAGNOSTICS written = ROW_COUNT;
         RETURN written = jsonb_array_length(change->'opened');
@@ -71,26 +74,38 @@ BEGIN
     END IF;
 END $$;
 
-CREATE FUNCTION write_session_rows(change jsonb) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION write_session_rows(change jsonb, texts text[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF change ? 'events' THEN
-        INSERT INTO events SELECT * FROM jsonb_populate_recordset(NULL::events, change->'events');
+        INSERT INTO events
+        SELECT tenant_id, session_id, seq, commit_id, types, texts[record : record + cardinality(types) - 1]
+        FROM jsonb_to_recordset(change->'events')
+            AS e (tenant_id text, session_id text, seq bigint, commit_id bigint, types text[], record integer);
     END IF;
     IF change ? 'entries' THEN
-        INSERT INTO transcript_entries SELECT * FROM jsonb_populate_recordset(NULL::transcript_entries, change->'entries');
+        INSERT INTO transcript_entries
+        SELECT tenant_id, session_id, position, texts[record::integer]
+        FROM jsonb_populate_recordset(NULL::transcript_entries, change->'entries');
     END IF;
     IF change ? 'runs' THEN
-        INSERT INTO runs SELECT * FROM jsonb_populate_recordset(NULL::runs, change->'runs')
+        INSERT INTO runs
+        SELECT tenant_id, id, session_id, deployment_id, requester, parent_id, status, metadata, created_at, texts[record::integer]
+        FROM jsonb_populate_recordset(NULL::runs, change->'runs')
         ON CONFLICT (tenant_id, id) DO UPDATE SET status = excluded.status, record = excluded.record;
     END IF;
     IF change ? 'calls' THEN
-        INSERT INTO action_calls SELECT * FROM jsonb_populate_recordset(NULL::action_calls, change->'calls')
+        INSERT INTO action_calls
+        SELECT tenant_id, id, session_id, run_id, deployment_id, principal, binding, action, status, is_observation,
+            in_simulation, created_at, texts[record::integer], texts[record::integer + 1]
+        FROM jsonb_populate_recordset(NULL::action_calls, change->'calls')
         ON CONFLICT (tenant_id, id) DO UPDATE
             SET status = excluded.status, is_observation = excluded.is_observation,
                 record = excluded.record, output = excluded.output;
     END IF;
     IF change ? 'approvals' THEN
-        INSERT INTO approvals SELECT * FROM jsonb_populate_recordset(NULL::approvals, change->'approvals')
+        INSERT INTO approvals
+        SELECT tenant_id, id, session_id, run_id, deployment_id, status, texts[record::integer]
+        FROM jsonb_populate_recordset(NULL::approvals, change->'approvals')
         ON CONFLICT (tenant_id, id) DO UPDATE SET status = excluded.status, record = excluded.record;
     END IF;
     IF change ? 'usage' THEN
@@ -146,15 +161,15 @@ END $$;
 
 -- Commits the changes of several Sessions, none of which has a `solo` part, or else none of them.
 -- On any refusal the caller sends each by itself, so the batch waits for no lock for long.
-CREATE FUNCTION commit_together(change jsonb) RETURNS timestamptz LANGUAGE plpgsql
+CREATE FUNCTION commit_together(change jsonb, texts text[]) RETURNS timestamptz LANGUAGE plpgsql
 SET lock_timeout = '50ms' SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(hashtextextended(tenant_id || '/' || deployment_id, 0))
     FROM jsonb_to_recordset(change->'premises') AS p (tenant_id text, deployment_id text);
-    IF NOT advance_sessions(change) THEN
+    IF NOT advance_sessions(change, texts) THEN
         RAISE SQLSTATE 'CS001';
     END IF;
-    PERFORM check_premises(change), write_session_rows(change), settle_jobs(change);
+    PERFORM check_premises(change), write_session_rows(change, texts), settle_jobs(change);
     RETURN clock_timestamp();
 END $$;
 
@@ -171,7 +186,7 @@ END $$;
 --   CS005  a card has changed since it was read
 --
 -- Sending the same change again is safe, and is how a lost answer is read back.
-CREATE FUNCTION commit_session(change jsonb) RETURNS timestamptz LANGUAGE plpgsql
+CREATE FUNCTION commit_session(change jsonb, texts text[]) RETURNS timestamptz LANGUAGE plpgsql
 SET lock_timeout = '800ms' SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     tenant constant text := change #>> '{premises,0,tenant_id}';
@@ -197,7 +212,7 @@ BEGIN
         PERFORM pg_advisory_xact_lock(hashtextextended(kin->>'conversation', 0));
     END IF;
 
-    IF NOT advance_sessions(change) THEN
+    IF NOT advance_sessions(change, texts) THEN
         PERFORM FROM events
         WHERE tenant_id = tenant AND session_id = session AND seq = (change #>> '{events,0,seq}')::bigint
           AND commit_id = (change #>> '{events,0,commit_id}')::bigint;
@@ -238,7 +253,7 @@ BEGIN
         END IF;
     END IF;
 
-    PERFORM write_session_rows(change);
+    PERFORM write_session_rows(change, texts);
     IF solo ? 'cards' THEN
         -- A card has a version of its own, since a task and its conversation can both answer it.
         INSERT INTO cards AS old (tenant_id, id, kind, session_id, run_id, deployment_id, status, version, record)
@@ -261,8 +276,8 @@ BEGIN
         FROM jsonb_populate_recordset(NULL::schedules, solo->'schedules') t
         ON CONFLICT (tenant_id, id) DO UPDATE SET status = excluded.status, record = excluded.record;
     END IF;
-    IF solo ? 'spawned' THEN
-        PERFORM commit_session(child) FROM jsonb_array_elements(solo->'spawned') child;
+    IF change->'spawned' <> '[]' THEN
+        PERFORM commit_session(child, texts) FROM jsonb_array_elements(change->'spawned') child;
     END IF;
     IF solo ? 'notices' THEN
         PERFORM queue_deliveries(tenant, solo->'notices');

@@ -26,48 +26,61 @@ BEGIN
         (SELECT id FROM deployments WHERE tenant_id = tenant AND name = id_or_name), id_or_name);
 END $$;
 
--- A Session's live state, found by its own id or by that of one of its Runs or approvals.
-CREATE FUNCTION load_session(tenant text, noun text, wanted text)
+-- The live state of Sessions, each found by its own id or by that of one of its Runs or approvals.
+-- `place` says which of the arguments a row answers.
+CREATE FUNCTION load_sessions(tenants text[], nouns text[], ids text[])
 RETURNS TABLE (
     session_record text, run_records text[], call_records text[], call_outputs text[], approval_records text[],
     entry_records text[], job_id text, job_epoch bigint, job_leased boolean,
-    revision_id text, profile text, tenant_disabled boolean, has_budget boolean, has_webhooks boolean, read_at timestamptz)
+    revision_id text, profile text, tenant_disabled boolean, has_budget boolean, has_webhooks boolean, read_at timestamptz,
+    place integer)
 LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    s sessions;
+    tenant text;
+    wanted text;
     run text;
+    s sessions;
     open_run text;
+    last_deployment text;
 BEGIN
-    IF noun = 'run' THEN
-        SELECT session_id, id INTO wanted, run FROM runs WHERE tenant_id = tenant AND id = wanted;
-    ELSIF noun = 'approval' THEN
-        SELECT session_id, run_id INTO wanted, run FROM approvals WHERE tenant_id = tenant AND id = wanted;
-    END IF;
-    SELECT * INTO s FROM sessions WHERE tenant_id = tenant AND id = wanted;
-    IF NOT FOUND THEN
-        RETURN;
-    END IF;
-    session_record := s.record;
-    run_records := '{}';
-    call_records := '{}';
-    call_outputs := '{}';
-    approval_records := '{}';
-    -- A Run at a time, so that each read is one probe of an index whatever the planner knows.
-    -- Ordering by the bare `id` would tempt it to walk the primary key.
-    FOREACH open_run IN ARRAY s.open_runs LOOP
-        SELECT run_records || (SELECT record FROM runs WHERE tenant_id = tenant AND id = open_run),
-               call_records || array_agg(record ORDER BY created_at, id),
-               call_outputs || array_agg(coalesce(output, 'null') ORDER BY created_at, id),
-               approval_records || ARRAY(
-                   SELECT record FROM approvals WHERE tenant_id = tenant AND session_id = s.id AND run_id = open_run ORDER BY id || '')
-        INTO run_records, call_records, call_outputs, approval_records
-        FROM action_calls WHERE tenant_id = tenant AND session_id = s.id AND run_id = open_run;
+    FOR n IN 1 .. cardinality(ids) LOOP
+        place := n;
+        tenant := tenants[n];
+        wanted := ids[n];
+        run := NULL;
+        IF nouns[n] = 'run' THEN
+            SELECT session_id, id INTO wanted, run FROM runs WHERE tenant_id = tenant AND id = wanted;
+        ELSIF nouns[n] = 'approval' THEN
+            SELECT session_id, run_id INTO wanted, run FROM approvals WHERE tenant_id = tenant AND id = wanted;
+        END IF;
+        SELECT * INTO s FROM sessions WHERE tenant_id = tenant AND id = wanted;
+        CONTINUE WHEN NOT FOUND;
+        session_record := s.record;
+        run_records := '{}';
+        call_records := '{}';
+        call_outputs := '{}';
+        approval_records := '{}';
+        -- A Run at a time, so that each read is one probe of an index whatever the planner knows.
+        -- Ordering by the bare `id` would tempt it to walk the primary key.
+        FOREACH open_run IN ARRAY s.open_runs LOOP
+            SELECT run_records || (SELECT record FROM runs WHERE tenant_id = tenant AND id = open_run),
+                   call_records || array_agg(record ORDER BY created_at, id),
+                   call_outputs || array_agg(coalesce(output, 'null') ORDER BY created_at, id),
+                   approval_records || ARRAY(
+                       SELECT record FROM approvals WHERE tenant_id = tenant AND session_id = s.id AND run_id = open_run ORDER BY id || '')
+            INTO run_records, call_records, call_outputs, approval_records
+            FROM action_calls WHERE tenant_id = tenant AND session_id = s.id AND run_id = open_run;
+        END LOOP;
+        entry_records := ARRAY(
+            SELECT record FROM transcript_entries
+            WHERE tenant_id = tenant AND session_id = s.id AND position >= s.transcript_from ORDER BY position);
+        SELECT id, epoch, leased_until IS NOT NULL INTO job_id, job_epoch, job_leased
+        FROM jobs WHERE tenant_id = tenant AND id = CASE WHEN s.gateway THEN run ELSE s.open_runs[1] END;
+        IF last_deployment IS DISTINCT FROM tenant || '/' || s.deployment_id THEN
+            SELECT * INTO revision_id, profile, tenant_disabled, has_budget, has_webhooks, read_at
+            FROM load_deployment(tenant, s.deployment_id);
+            last_deployment := tenant || '/' || s.deployment_id;
+        END IF;
+        RETURN NEXT;
     END LOOP;
-    entry_records := ARRAY(
-        SELECT record FROM transcript_entries
-        WHERE tenant_id = tenant AND session_id = s.id AND position >= s.transcript_from ORDER BY position);
-    SELECT id, epoch, leased_until IS NOT NULL INTO job_id, job_epoch, job_leased
-    FROM jobs WHERE tenant_id = tenant AND id = CASE WHEN s.gateway THEN run ELSE s.open_runs[1] END;
-    SELECT * INTO revision_id, profile, tenant_disabled, has_budget, has_webhooks, read_at FROM load_deployment(tenant, s.deployment_id);
-    RETURN NEXT;
 END $$;

@@ -1,7 +1,6 @@
 //! Commits a Session's changes in one statement, together with other Sessions' where it can.
 //! `sql/V2__commit_session.sql` is the other half.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -9,6 +8,7 @@ use std::time::Duration;
 use super::batch::Batcher;
 use super::clock::Clock;
 use super::commit_rows;
+use super::commit_wire::{Joined, Parts};
 use super::database::Database;
 use super::idempotency::IdempotencyKey;
 use super::job::Lease;
@@ -49,39 +49,6 @@ pub enum Verdict {
     CardMoved,
 }
 
-/// A change as JSON text, in pieces that can be joined with another's.
-pub struct Parts {
-    /// Each list's name, and its rows with commas between them.
-    pub lists: Vec<(&'static str, String)>,
-    /// What only `commit_session` handles.
-    pub solo: Option<String>,
-    pub lease: Duration,
-}
-
-pub(super) fn join<'a>(changes: impl IntoIterator<Item = &'a Parts>) -> String {
-    let (mut lists, mut fields) = (BTreeMap::<_, Vec<&str>>::new(), BTreeMap::new());
-    for change in changes {
-        change.lists.iter().for_each(|(name, rows)| lists.entry(*name).or_default().push(rows));
-        fields.insert("lease", format!("\"{} milliseconds\"", change.lease.as_millis()));
-        fields.extend(change.solo.clone().map(|solo| ("solo", solo)));
-    }
-    if let Some(premises) = lists.get_mut("premises") {
-        premises.sort_unstable();
-        premises.dedup();
-    }
-    let size: usize = lists.values().flatten().map(|rows| rows.len() + 1).sum();
-    let mut text = String::with_capacity(size + 512);
-    for (name, rows) in lists {
-        text.extend([if text.is_empty() { "{\"" } else { ",\"" }, name, "\":["]);
-        rows.iter()
-            .enumerate()
-            .for_each(|(index, row)| text.extend([if index == 0 { "" } else { "," }, row]));
-        text.push(']');
-    }
-    fields.iter().for_each(|(name, value)| text.extend([",\"", name, "\":", value]));
-    text + "}"
-}
-
 /// A change ready to send. Sending it again is safe.
 pub struct Commit {
     parts: Arc<Parts>,
@@ -92,10 +59,9 @@ pub struct Commit {
 impl Commit {
     pub fn new(state: &SessionState, terms: &Terms, lease: Duration) -> Self {
         let parts = commit_rows::parts(state, terms, lease);
-        let is_small =
-            parts.lists.iter().map(|(_, rows)| rows.len()).sum::<usize>() <= limits::BATCHED_CHANGE_BYTES;
         // A gateway's calls race each other, and each loser would undo a whole batch.
-        let may_share = parts.solo.is_none() && is_small && !state.session().gateway;
+        let may_share =
+            !parts.is_solo() && parts.bytes() <= limits::BATCHED_CHANGE_BYTES && !state.session().gateway;
         Self { parts: Arc::new(parts), may_share: may_share.into() }
     }
 
@@ -106,8 +72,9 @@ impl Commit {
         {
             return Ok(verdict);
         }
+        let Joined { change, texts } = Joined::new(&[&self.parts]);
         let (asked, answer) =
-            database.send("SELECT commit_session($1::jsonb)", &[&join([&*self.parts])]).await?;
+            database.send("SELECT commit_session($1::jsonb, $2)", &[&change, &texts]).await?;
         match answer {
             Ok(rows) => {
                 let row = rows.first().ok_or_else(|| Error::internal("a commit returned no row"))?;
@@ -130,8 +97,8 @@ pub(super) async fn send_batch(
     database: &Database,
     changes: Vec<Arc<Parts>>,
 ) -> Result<Vec<Option<Verdict>>> {
-    let (asked, answer) =
-        database.send("SELECT commit_together($1::jsonb)", &[&join(changes.iter().map(Arc::as_ref))]).await?;
+    let Joined { change, texts } = Joined::new(&changes.iter().map(Arc::as_ref).collect::<Vec<_>>());
+    let (asked, answer) = database.send("SELECT commit_together($1::jsonb, $2)", &[&change, &texts]).await?;
     let read_at = answer.ok().and_then(|rows| rows.first()?.try_get(0).ok());
     Ok(vec![read_at.map(|read_at| Verdict::Committed(Clock { read_at, asked })); changes.len()])
 }

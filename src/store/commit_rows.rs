@@ -1,11 +1,11 @@
-//! Turns a Session's changes into the rows that a commit writes. Each record travels as a JSON string,
-//! so that jsonb never parses what is inside it.
+//! Turns a Session's changes into the rows that a commit writes.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::commit::{JobChange, Parts, Terms, join};
+use super::commit::{JobChange, Terms};
+use super::commit_wire::{Parts, Row};
 use super::{card, webhook};
 use crate::domain::action_call::ActionCall;
 use crate::domain::names::Metadata;
@@ -13,34 +13,24 @@ use crate::domain::state::SessionState;
 use crate::domain::work::Errand;
 use crate::domain::{json, limits, observation};
 
-/// Writes one JSON object into a list, without building it first. The `tenant_id` is added.
+/// Adds a row to a list, with its `tenant_id`. Its texts follow a semicolon.
 macro_rules! row {
-    ($rows:expr, $list:literal, $($column:ident: $value:expr),* $(,)?) => {{
-        let text = $rows.begin($list);
+    ($rows:expr, $list:literal, $($column:ident: $value:expr),* $(; $texts:expr)?) => {{
+        let mut columns = Vec::with_capacity(512);
+        columns.extend_from_slice($rows.opening.as_bytes());
         $(
-            text.extend_from_slice(concat!(",\"", stringify!($column), "\":").as_bytes());
-            serde_json::to_writer(&mut *text, &$value).expect("domain types serialize");
+            columns.extend_from_slice(concat!(",\"", stringify!($column), "\":").as_bytes());
+            serde_json::to_writer(&mut columns, &$value).expect("domain types serialize");
         )*
-        text.push(b'}');
+        let columns = String::from_utf8(columns).expect("JSON is UTF-8");
+        let texts = [].into_iter()$(.chain($texts.into_iter().map(Option::from)))?.collect();
+        $rows.all.push(($list, Row { columns, texts }));
     }};
 }
 
 struct Rows {
     opening: String,
-    lists: Vec<(&'static str, Vec<u8>)>,
-}
-
-impl Rows {
-    /// A list's rows are written one after another.
-    fn begin(&mut self, list: &'static str) -> &mut Vec<u8> {
-        match self.lists.last_mut() {
-            Some((name, text)) if *name == list => text.push(b','),
-            _ => self.lists.push((list, Vec::with_capacity(2048))),
-        }
-        let last = self.lists.len() - 1;
-        self.lists[last].1.extend_from_slice(self.opening.as_bytes());
-        &mut self.lists[last].1
-    }
+    all: Vec<(&'static str, Row)>,
 }
 
 pub fn parts(state: &SessionState, terms: &Terms, lease: Duration) -> Parts {
@@ -49,15 +39,16 @@ pub fn parts(state: &SessionState, terms: &Terms, lease: Duration) -> Parts {
         "only an event moves the version"
     );
     let mut rows =
-        Rows { opening: format!("{{\"tenant_id\":{}", json::text(&state.tenant)), lists: Vec::new() };
+        Rows { opening: format!("{{\"tenant_id\":{}", json::text(&state.tenant)), all: Vec::new() };
     session_rows(&mut rows, state);
     log_rows(&mut rows, state);
     record_rows(&mut rows, state);
     job_rows(&mut rows, state, terms);
-    let lists =
-        rows.lists.into_iter().map(|(name, text)| (name, String::from_utf8(text).expect("JSON is UTF-8")));
-    let solo = solo(state, terms, lease);
-    Parts { lists: lists.collect(), solo: (!solo.is_empty()).then(|| json::text(&solo)), lease }
+    let spawned = state.changes.spawned.iter().map(|child| {
+        let job = child.active().map(|active| JobChange::Wake { id: active.run.id.clone(), due_at: None });
+        parts(child, &Terms { job, ..Terms::default() }, lease)
+    });
+    Parts { rows: rows.all, solo: solo(state, terms), spawned: spawned.collect(), lease }
 }
 
 fn filterable(metadata: &Metadata) -> Option<&Metadata> {
@@ -74,10 +65,10 @@ fn session_rows(rows: &mut Rows, state: &SessionState) {
             id: session.id, deployment_id: session.deployment, owner: session.owner, gateway: session.gateway,
             conversation_id: session.conversation, metadata: filterable(&session.metadata), last_seq: session.last_seq,
             open_runs: state.open_runs(), transcript_from: state.record.transcript_from,
-            updated_at: session.updated_at, record: record),
+            updated_at: session.updated_at; [record]),
         expected_seq => row!(rows, "sessions",
             id: session.id, expected_seq: expected_seq, last_seq: session.last_seq, open_runs: state.open_runs(),
-            transcript_from: state.record.transcript_from, record: record),
+            transcript_from: state.record.transcript_from; [record]),
     }
 }
 
@@ -90,11 +81,11 @@ fn log_rows(rows: &mut Rows, state: &SessionState) {
             .iter()
             .map(|record| record.split(r#""type":""#).nth(1).and_then(|rest| rest.split('"').next()))
             .collect();
-        row!(rows, "events", session_id: session.id, seq: session.last_seq, commit_id: commit_id, types: types, records: records);
+        row!(rows, "events", session_id: session.id, seq: session.last_seq, commit_id: commit_id, types: types; records);
     }
     let entries = &state.transcript[state.transcript.len() - changes.entries..];
     for (entry, position) in entries.iter().zip(state.record.transcript_length - changes.entries as i64..) {
-        row!(rows, "entries", session_id: session.id, position: position, record: json::text(entry));
+        row!(rows, "entries", session_id: session.id, position: position; [json::text(entry)]);
     }
     for (principal, tokens) in &changes.usage {
         row!(rows, "usage", deployment_id: session.deployment, principal: principal, tokens: tokens);
@@ -108,20 +99,21 @@ fn record_rows(rows: &mut Rows, state: &SessionState) {
         row!(rows, "runs",
             id: run.id, session_id: session.id, deployment_id: session.deployment, requester: run.requester,
             parent_id: run.parent, status: run.status, metadata: filterable(&run.metadata),
-            created_at: run.created_at, record: json::text(record));
+            created_at: run.created_at; [json::text(record)]);
     }
     for call in state.calls.iter().filter(|call| changes.calls.contains(&call.id)) {
+        let record = json::text(&ActionCall { output: Value::Null, ..call.clone() });
+        let output = (!call.output.is_null()).then(|| json::text(&call.output));
         row!(rows, "calls",
             id: call.id, session_id: session.id, run_id: call.run, deployment_id: session.deployment,
             principal: call.principal, binding: call.binding, action: call.action, status: call.status,
             is_observation: observation::is_observation(&call.output), in_simulation: session.simulated,
-            created_at: call.created_at, record: json::text(&ActionCall { output: Value::Null, ..call.clone() }),
-            output: (!call.output.is_null()).then(|| json::text(&call.output)));
+            created_at: call.created_at; [Some(record), output]);
     }
     for approval in state.approvals.iter().filter(|approval| changes.approvals.contains(&approval.id)) {
         row!(rows, "approvals",
             id: approval.id, session_id: session.id, run_id: approval.run, deployment_id: session.deployment,
-            status: approval.status, record: json::text(approval));
+            status: approval.status; [json::text(approval)]);
     }
 }
 
@@ -150,7 +142,7 @@ fn job_rows(rows: &mut Rows, state: &SessionState, terms: &Terms) {
 }
 
 /// The checks that reach beyond the Session, and what the change leaves beyond its log.
-fn solo(state: &SessionState, terms: &Terms, lease: Duration) -> json::Object {
+fn solo(state: &SessionState, terms: &Terms) -> json::Object {
     let changes = &state.changes;
     let tasks = changes.tasks.iter().map(|task| json!({"id": task.id, "record": json::text(task)}));
     let schedules = changes
@@ -161,18 +153,12 @@ fn solo(state: &SessionState, terms: &Terms, lease: Duration) -> json::Object {
         .errands
         .iter()
         .map(|(errand, due_at)| json!({"id": errand.id(), "kind": Errand::JOB, "due_at": due_at}));
-    let spawned = changes.spawned.iter().map(|child| {
-        let job = child.active().map(|active| JobChange::Wake { id: active.run.id.clone(), due_at: None });
-        serde_json::from_str(&join([&parts(child, &Terms { job, ..Terms::default() }, lease)]))
-            .expect("a change is JSON")
-    });
     let notices = if state.surroundings.has_webhooks { state.notices() } else { Vec::new() };
-    let lists: [(_, Vec<Value>); 6] = [
+    let lists: [(_, Vec<Value>); 5] = [
         ("cards", changes.cards.iter().map(card::row).collect()),
         ("tasks", tasks.collect()),
         ("schedules", schedules.collect()),
         ("errands", errands.collect()),
-        ("spawned", spawned.collect()),
         ("notices", notices.iter().map(webhook::notice_row).collect()),
     ];
     let idempotency = terms.idempotency.map(|(key, result)| {

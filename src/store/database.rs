@@ -4,6 +4,7 @@
 //! through a transaction-mode pooler.
 
 use std::future::Future;
+use std::sync::Arc;
 use std::time::Duration;
 
 use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
@@ -14,11 +15,11 @@ use tokio_postgres::{Client, Row};
 
 use super::batch::Batcher;
 use super::clock::Moment;
+use super::commit_wire::Parts;
 use super::connection::Target;
 use super::{commit, key, session};
 use crate::domain::error::{Error, Result};
 use crate::domain::{DateTime, limits};
-use std::sync::Arc;
 
 /// A value that knows its SQL type.
 pub trait Param: Send + Sync {
@@ -39,7 +40,7 @@ params! {
     &str => TEXT, String => TEXT, Option<&str> => TEXT, Option<String> => TEXT, Vec<String> => TEXT_ARRAY, Vec<&str> => TEXT_ARRAY,
     bool => BOOL, i32 => INT4, i64 => INT8, Option<i64> => INT8, f64 => FLOAT8, Vec<u8> => BYTEA,
     DateTime => TIMESTAMPTZ, serde_json::Value => JSONB,
-    Vec<Vec<u8>> => BYTEA_ARRAY,
+    Vec<Vec<u8>> => BYTEA_ARRAY, Vec<Option<&str>> => TEXT_ARRAY,
 }
 
 /// A `record` column, read as the type that was stored in it.
@@ -101,8 +102,9 @@ pub struct Database {
 }
 
 pub(super) struct Batchers {
-    pub commits: Batcher<Arc<commit::Parts>, Option<commit::Verdict>>,
+    pub commits: Batcher<Arc<Parts>, Option<commit::Verdict>>,
     pub keys: Batcher<String, Option<key::Bearer>>,
+    pub sessions: Batcher<session::Wanted, Option<(Moment, Row)>>,
     pub deployments: Batcher<(String, String), Option<session::Around>>,
 }
 
@@ -120,6 +122,7 @@ impl Database {
         let batchers = Arc::new(Batchers {
             commits: Batcher::new(|database, commits| Box::pin(commit::send_batch(database, commits))),
             keys: Batcher::new(|database, hashes| Box::pin(key::find_bearers(database, hashes))),
+            sessions: Batcher::new(|database, wanted| Box::pin(session::load_rows(database, wanted))),
             deployments: Batcher::new(|database, names| {
                 Box::pin(session::around_deployments(database, names))
             }),

@@ -15,6 +15,7 @@ pub mod clawhub;
 pub mod clock;
 pub mod commit;
 mod commit_rows;
+mod commit_wire;
 pub mod connection;
 pub mod credential;
 pub mod database;

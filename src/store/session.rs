@@ -1,5 +1,7 @@
 //! Reads of Sessions, and the one statement that loads a Session's live state.
 
+use std::collections::{HashMap, HashSet};
+
 use serde::Deserialize;
 use serde_json::Value;
 use tokio_postgres::Row;
@@ -19,7 +21,6 @@ use crate::domain::profile::Profile;
 use crate::domain::run::RunRecord;
 use crate::domain::session::{Session, SessionRecord};
 use crate::domain::transcript::Entry;
-use std::collections::{HashMap, HashSet};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -138,14 +139,18 @@ fn around(row: &Row, asked: Moment) -> Result<Around> {
     })
 }
 
+/// Postgres would refuse it, and the rest of its batch with it.
+fn spoils_a_batch(id: &str) -> bool {
+    id.contains('\0')
+}
+
 /// What a Session about to open in this deployment would have around it.
 pub async fn around_deployment(
     database: &Database,
     tenant: &str,
     id_or_name: &str,
 ) -> Result<Option<Around>> {
-    // Postgres would refuse it, and the rest of its batch with it.
-    if id_or_name.contains('\0') {
+    if spoils_a_batch(id_or_name) {
         return Ok(None);
     }
     Batcher::ask(database, |database| &database.batchers.deployments, (tenant.into(), id_or_name.into()))
@@ -167,15 +172,40 @@ pub(super) async fn around_deployments(
     Ok(wanted.iter().map(|one| found.get(one).cloned()).collect())
 }
 
+pub(super) struct Wanted {
+    tenant: String,
+    noun: &'static str,
+    id: String,
+}
+
+/// Each caller reads its own row, so that a damaged record fails nobody else.
+pub(super) async fn load_rows(
+    database: &Database,
+    wanted: Vec<Wanted>,
+) -> Result<Vec<Option<(Moment, Row)>>> {
+    let column = |pick: fn(&Wanted) -> &str| wanted.iter().map(pick).collect::<Vec<_>>();
+    let (tenants, nouns, ids) = (column(|one| &one.tenant), column(|one| one.noun), column(|one| &one.id));
+    let (asked, rows) =
+        database.send("SELECT * FROM load_sessions($1, $2, $3)", &[&tenants, &nouns, &ids]).await?;
+    let mut found = HashMap::<i32, _>::new();
+    for row in rows? {
+        found.insert(row.try_get("place")?, (asked, row));
+    }
+    Ok((1..).take(wanted.len()).map(|place| found.remove(&place)).collect())
+}
+
 pub async fn load(database: &Database, tenant: &str, locator: Locator<'_>) -> Result<Option<Loaded>> {
     let (noun, id) = match locator {
         Locator::Session(id) => ("session", id),
         Locator::Run(id) => ("run", id),
         Locator::Approval(id) => ("approval", id),
     };
-    let (asked, rows) =
-        database.send("SELECT * FROM load_session($1, $2, $3)", &[&tenant, &noun, &id]).await?;
-    let Some(row) = rows?.pop() else { return Ok(None) };
+    if spoils_a_batch(id) {
+        return Ok(None);
+    }
+    let wanted = Wanted { tenant: tenant.into(), noun, id: id.into() };
+    let found = Batcher::ask(database, |database| &database.batchers.sessions, wanted).await?;
+    let Some((asked, row)) = found else { return Ok(None) };
     fn many<T: serde::de::DeserializeOwned>(row: &Row, column: &str) -> Result<Vec<T>> {
         Ok(row.try_get::<_, Vec<Stored<T>>>(column)?.into_iter().map(|stored| stored.0).collect())
     }
