@@ -157,7 +157,14 @@ impl Server {
     }
 
     /// Serves until `stop`, then finishes or hands back the work in flight.
-    pub async fn run(self, socket: Option<TcpListener>, stop: impl Future<Output = ()>) {
+    pub async fn run(self, socket: Option<TcpListener>, stop: impl Future<Output = ()> + Send + 'static) {
+        // On the main thread, each notification and claim would have to wake another thread and be woken by it.
+        if let Err(error) = tokio::spawn(self.run_until(socket, stop)).await {
+            std::panic::resume_unwind(error.into_panic());
+        }
+    }
+
+    async fn run_until(self, socket: Option<TcpListener>, stop: impl Future<Output = ()>) {
         let (signals, database) = (&self.services.signals, &self.services.database);
         let background = async {
             tokio::join!(

@@ -19,11 +19,15 @@ pub fn nothing() -> Finding {
     Box::new(|_| {})
 }
 
-pub async fn resume(shift: &Shift, losses: i32) -> Result<()> {
+/// `loaded` may be from just before the claim. If it is stale, the first commit is sent back.
+pub async fn resume(shift: &Shift, losses: i32, loaded: Option<Live>) -> Result<()> {
     let id = shift.lease.id.clone();
     let finding: Finding =
         if losses < limits::JOB_LOSSES { nothing() } else { Box::new(move |state| state.abandon(&id)) };
-    let mut live = load(shift).await?;
+    let mut live = match loaded {
+        Some(live) => live,
+        None => load(shift).await?,
+    };
     match record(shift, &mut live, &finding).await? {
         Some(step) => carry_on(shift, live, step).await,
         None => Ok(()),
@@ -74,7 +78,7 @@ async fn record(shift: &Shift, live: &mut Live, finding: &Finding) -> Result<Opt
     let (services, lease, started) = (&*shift.services, &shift.lease, Instant::now());
     // What a call did must be recorded if it possibly can be, so conflicts are bounded by time alone.
     while started.elapsed() < limits::COMMIT_RETRY_TIME {
-        if live.state.active().is_none_or(|active| active.run.id != lease.id) {
+        if !live.is_answering(lease) {
             return Ok(None);
         }
         match live.refresh(services).await {

@@ -1,6 +1,6 @@
 //! Claims jobs into free slots, and keeps their leases alive.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -8,20 +8,21 @@ use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tracing::Instrument;
 
 use super::{Deadline, agent_draft, browser_context, errand, monitor, proposal, run, skill_source, sweep};
 use crate::domain::error::{Error, Result};
 use crate::domain::limits;
 use crate::domain::work::Errand;
 use crate::service::change::{Slot, Work};
+use crate::service::live::Live;
 use crate::service::{self, Services};
 use crate::store::job::{self, Lease};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use tracing::Instrument;
+use crate::store::session::Locator;
 
 /// Each kind of job, and what runs it. The second argument is the job's `losses`.
 const KINDS: &[(&str, Handler)] = &[
-    ("run", |shift, losses| Box::pin(run::resume(shift, losses))),
+    ("run", |shift, losses| Box::pin(run::resume(shift, losses, None))),
     (service::proposal::JOB, |shift, losses| Box::pin(proposal::step(shift, losses))),
     (service::skill_source::JOB, |shift, losses| Box::pin(skill_source::sync(shift, losses))),
     (Errand::JOB, |shift, losses| Box::pin(errand::run(shift, losses))),
@@ -118,16 +119,25 @@ impl Worker {
                 return Ok(Some(limits::BRISK_POLL_INTERVAL));
             }
             let (after_tenant, room) = (self.backlog().clone(), slots.len());
-            let jobs = job::claim(&services.database, kinds(), room, services.lease, after_tenant.as_deref())
-                .await?;
+            let claiming =
+                job::claim(&services.database, kinds(), room, services.lease, after_tenant.as_deref());
+            let (jobs, mut hinted) = tokio::join!(claiming, self.load_hinted());
+            let jobs = jobs?;
             // A claim for one tenant says nothing of the others, unless it found none.
             let more_may_be_due = jobs.len() == room || after_tenant.is_some() && !jobs.is_empty();
             *self.backlog() = jobs.last().filter(|_| more_may_be_due).map(|job| job.lease.tenant.clone());
             let found_none = jobs.is_empty();
             for (job, slot) in jobs.into_iter().zip(slots) {
                 let Some((_, handler)) = KINDS.iter().find(|(kind, _)| *kind == job.kind) else { continue };
+                let loaded = hinted.take_if(|live| live.is_answering(&job.lease));
                 let shift = self.shift(job.lease, deadline);
-                shifts.spawn(async move { shift.work(slot, handler(&shift, job.losses)).await });
+                shifts.spawn(async move {
+                    let work = match loaded {
+                        Some(_) => Box::pin(run::resume(&shift, job.losses, loaded)),
+                        None => handler(&shift, job.losses),
+                    };
+                    shift.work(slot, work).await;
+                });
             }
             if found_none {
                 return job::next_due(&services.database, kinds()).await;
@@ -137,6 +147,12 @@ impl Worker {
                 return Ok(Some(limits::BRISK_POLL_INTERVAL));
             }
         }
+    }
+
+    /// The Run that this claim is likely to bring. Loading it meanwhile saves a round trip.
+    async fn load_hinted(&self) -> Option<Live> {
+        let (tenant, run) = self.services.signals.take_hint().filter(|_| self.backlog().is_none())?;
+        Live::load(&self.services, &tenant, Locator::Run(&run)).await.ok()?
     }
 
     fn backlog(&self) -> MutexGuard<'_, Option<String>> {

@@ -12,6 +12,7 @@ use crate::domain::state::{Changes, History, SessionState, Surroundings};
 use crate::domain::team::Member;
 use crate::store::clock::Clock;
 use crate::store::commit::{Commit, JobChange, Terms, Verdict};
+use crate::store::job::Lease;
 use crate::store::session::{self, Around, JobState, Locator};
 use crate::store::signals::Progress;
 use crate::store::{action_call, budget, profile};
@@ -146,6 +147,11 @@ impl Live {
         Ok(())
     }
 
+    pub fn is_answering(&self, lease: &Lease) -> bool {
+        self.state.tenant == lease.tenant
+            && self.state.active().is_some_and(|active| active.run.id == lease.id)
+    }
+
     /// The job change that makes a worker pick the active Run up, if it has new work.
     pub fn wake(&self) -> Option<JobChange> {
         let active = self.state.active().filter(|_| self.state.changes.wake)?;
@@ -171,7 +177,9 @@ impl Live {
             let leaves_work = !state.changes.errands.is_empty()
                 || !state.changes.spawned.is_empty()
                 || state.surroundings.has_webhooks && state.has_notices();
-            if due_soon || leaves_work || matches!(terms.job, Some(JobChange::Wake { .. })) {
+            if let Some(JobChange::Wake { id, .. }) = &terms.job {
+                services.signals.run_due(services.has_room(), &state.tenant, id);
+            } else if due_soon || leaves_work {
                 services.announce_job();
             }
             if !state.changes.events.is_empty() {

@@ -74,6 +74,10 @@ pub struct Services {
 impl Services {
     /// Tells this process's worker if it has room, and otherwise the other processes.
     pub fn announce_job(&self) {
-        self.signals.job_due(self.slots.available_permits() > 0);
+        self.signals.job_due(self.has_room());
+    }
+
+    fn has_room(&self) -> bool {
+        self.slots.available_permits() > 0
     }
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, broadcast, watch};
 
 use super::database::{Database, Sql};
 use super::session;
@@ -14,7 +14,6 @@ use crate::domain::fragment::Fragment;
 use crate::domain::json;
 use crate::domain::limits;
 use crate::domain::run::Run;
-use tokio::sync::broadcast;
 
 pub(super) const CHANNEL: &str = "countersign";
 /// Each process greets the others this often, and hearing itself proves that LISTEN works.
@@ -24,6 +23,8 @@ const HELLO_LIFE: Duration = Duration::from_secs(25);
 const WORDS_PER_NOTIFICATION: usize = 120;
 const PAYLOAD_BYTES: usize = 8000;
 const FRAGMENT_MARK: char = '~';
+/// Sorts before `job`, so that a hint is there when the worker wakes.
+const HINT_MARK: char = '!';
 /// For a reader that is slow to take them.
 const FRAGMENTS_KEPT: usize = 64;
 
@@ -58,6 +59,7 @@ struct Inner {
     fragments_out: Vec<String>,
     /// Whether this process has stopped claiming jobs.
     handing_over: bool,
+    hint: Option<(String, String)>,
     heard_self: Option<Instant>,
     heard_other: Option<Instant>,
 }
@@ -136,6 +138,19 @@ impl Signals {
         }
     }
 
+    /// As `job_due`, and says which Run it is, so that another process can load it while it claims.
+    pub fn run_due(&self, here: bool, tenant: &str, run: &str) {
+        if !here {
+            self.tell_others(format!("{HINT_MARK}{tenant}/{run}"));
+        }
+        self.job_due(here);
+    }
+
+    /// The tenant and id of the Run that another process last said was due.
+    pub fn take_hint(&self) -> Option<(String, String)> {
+        self.inner().hint.take()
+    }
+
     pub fn hand_over(&self, handing_over: bool) {
         self.inner().handing_over = handing_over;
     }
@@ -202,7 +217,13 @@ impl Signals {
                 }
                 None if word == "job" => self.jobs.notify_one(),
                 None if word == "new" => self.post("hello".into()),
-                None => {}
+                None => {
+                    if let Some((tenant, run)) =
+                        word.strip_prefix(HINT_MARK).and_then(|hint| hint.split_once('/'))
+                    {
+                        self.inner().hint = Some((tenant.into(), run.into()));
+                    }
+                }
             }
         }
     }
@@ -219,6 +240,8 @@ impl Signals {
         let mut words = std::mem::take(&mut self.inner().outbox);
         words.sort();
         words.dedup();
+        // A worker takes only one.
+        words.dedup_by(|one, other| one.starts_with(HINT_MARK) && other.starts_with(HINT_MARK));
         let fragments = std::mem::take(&mut self.inner().fragments_out);
         let of_words =
             words.chunks(WORDS_PER_NOTIFICATION).map(|words| format!("{} {}", self.process, words.join(" ")));
