@@ -94,6 +94,16 @@ impl Arena {
         self.urls.lock().unwrap()[worker.index] = worker.server.url.clone();
     }
 
+    /// For telling a dead worker from a stuck queue.
+    pub async fn describe(&self, worker: &Worker) -> String {
+        let api = Api::new(&worker.server.url, &self.world.admin_key);
+        let ready = api.request(Method::GET, "/readyz").timeout(3 * LEASE).send().await;
+        let overdue =
+            "SELECT count(*) FROM jobs WHERE kind = 'run' AND due_at < now() - interval '30 seconds'";
+        let overdue = self.world.database.number(overdue).await;
+        format!("/readyz gave {:?}, and {overdue} Runs are overdue", ready.map(|answer| answer.status()))
+    }
+
     async fn serve(&self, proxy: &Proxy) -> Server {
         let _postgres_is_up = self.cluster.read().await;
         let flags: Vec<_> = self.world.setup.flags.iter().map(String::as_str).collect();

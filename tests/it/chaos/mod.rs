@@ -71,7 +71,10 @@ async fn inflict(arena: &Arena, worker: &mut Worker, fault: Fault) {
     };
     let caught = match trap {
         // An error means that the connection went for another reason first.
-        Some(trap) => tokio::time::timeout(PATIENCE, trap).await.expect("no such commit came").ok(),
+        Some(trap) => match tokio::time::timeout(PATIENCE, trap).await {
+            Ok(caught) => caught.ok(),
+            Err(_) => panic!("no commit came for {fault:?}. {}", arena.describe(worker).await),
+        },
         None => None,
     };
     match fault {
