@@ -8,20 +8,20 @@ use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tower_service::Service;
 
-use crate::api::answer_by;
+use crate::api::{answer_by, refuse};
 use crate::domain::access::Role;
 use crate::domain::key::NewKey;
 use crate::domain::{error, limits};
 use crate::engine::{Deadline, ESSENTIAL_JOBS};
 use crate::outbound::vault::MasterKey;
 use crate::server::{Host, ProcessRole, Server};
-use crate::service::key;
 use crate::service::live::persist;
-use crate::service::operator;
+use crate::service::{key, master_key, operator};
 use crate::settings::Settings;
 use crate::store::connection::Target;
 use crate::store::job;
@@ -61,6 +61,7 @@ enum Action {
     EnableTenant { tenant: String },
     DeleteTenant { tenant: String },
     CountSecrets {},
+    ForgetMasterKey { fingerprint: String },
 }
 
 impl Command {
@@ -90,6 +91,9 @@ impl Command {
                 .into_iter()
                 .map(|(key, count)| (hex::encode(key), count))
                 .collect()),
+            Action::ForgetMasterKey { fingerprint } => {
+                Ok(json!({"deleted": master_key::forget(&database, &fingerprint).await?}))
+            }
         }
     }
 }
@@ -103,6 +107,8 @@ pub struct Instance {
     server: Server,
     /// Whether the database sleeps when it has no connections.
     sleeps: bool,
+    /// Set once the master key is known to open every secret.
+    key_checked: OnceCell<()>,
 }
 
 impl Instance {
@@ -127,7 +133,7 @@ impl Instance {
         // Waiting requests learn of changes from this. It does nothing while none waits.
         let services = server.services.clone();
         tokio::spawn(async move { services.signals.poll_sessions(&services.database).await });
-        Ok(Self { server, sleeps })
+        Ok(Self { server, sleeps, key_checked: OnceCell::new() })
     }
 
     /// Answers before `deadline`. `wake` starts a worker, and has been awaited before this returns.
@@ -139,6 +145,14 @@ impl Instance {
     ) -> Response {
         let by = Instant::now() + time_left(deadline).min(limits::FUNCTION_WAIT);
         self.thaw(by).await;
+        if let Err(error) = self.check_master_key().await {
+            self.settle();
+            // The caller may have no key, so only the log has the cause.
+            tracing::error!(%error, "refusing requests");
+            let refusal =
+                error::Error::unavailable("This server has the wrong master key. Its log says more.");
+            return refuse(&self.server.services, request.headers(), refusal);
+        }
         let mut router = self.server.router.clone();
         let handling = tokio::spawn(answer_by(by, async move { router.call(request).await }));
         let handled = self.with_wakes(handling, wake).await;
@@ -165,6 +179,7 @@ impl Instance {
                 .max(whole / 3);
         let deadline = Deadline { stop: CancellationToken::new(), at: Some(started + whole) };
         self.thaw(stop_at).await;
+        self.check_master_key().await.inspect_err(|_| self.settle())?;
         services.signals.hand_over(false);
         let timer = async {
             if Instant::now() < stop_at {
@@ -240,6 +255,19 @@ impl Instance {
             persist(patience, || database.now()).await.ok();
         } else {
             database.drop_dead_connections().await;
+        }
+    }
+
+    /// Not done at start-up, when the database may be asleep, or waiting for this function to migrate it.
+    async fn check_master_key(&self) -> error::Result<()> {
+        let services = &self.server.services;
+        match self
+            .key_checked
+            .get_or_try_init(|| master_key::check(&services.database, &services.vault))
+            .await
+        {
+            Err(wrong) if wrong.kind == error::ErrorKind::StateConflict => Err(wrong),
+            _ => Ok(()),
         }
     }
 

@@ -1,6 +1,6 @@
 //! `countersign admin`: what an operator does without a key.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Subcommand;
 
 use super::required_database;
@@ -9,8 +9,7 @@ use crate::domain::access::Role;
 use crate::domain::key::NewKey;
 use crate::domain::limits;
 use crate::outbound::vault::Vault;
-use crate::service::key;
-use crate::service::{master_key, operator};
+use crate::service::{key, master_key, operator};
 use crate::store::connection::Target;
 use crate::store::database::Database;
 use crate::store::sealed;
@@ -73,14 +72,7 @@ pub async fn run(command: Command) -> Result<()> {
         }
         Command::RotateMasterKey => rotate(&connect(&target)?).await?,
         Command::ForgetMasterKey { fingerprint } => {
-            let database = connect(&target)?;
-            let known = sealed::census(&database)
-                .await?
-                .into_iter()
-                .find(|(used, _)| hex::encode(used) == fingerprint);
-            let (used, count) =
-                known.with_context(|| format!("nothing is sealed under a key `{fingerprint}`"))?;
-            sealed::discard(&database, used).await?;
+            let count = master_key::forget(&connect(&target)?, &fingerprint).await?;
             eprintln!("Deleted {count} secret(s). Save them again.");
         }
         Command::Migrate => eprintln!("The schema is up to date."),

@@ -1,9 +1,17 @@
 //! Checking the master key against the database, and moving secrets to a new one.
 
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use crate::domain::audit::Act;
 use crate::domain::error::{Error, Result};
 use crate::outbound::vault::Vault;
+use crate::store::audit;
 use crate::store::database::Database;
-use crate::store::sealed::{self, Holder};
+use crate::store::sealed::{self, Holder, Secret};
+
+const CAPABILITY: &str = "master-key";
 
 pub async fn check(database: &Database, vault: &Vault) -> Result<()> {
     let given = vault.fingerprints();
@@ -22,21 +30,55 @@ pub async fn check(database: &Database, vault: &Vault) -> Result<()> {
 
 /// Seals some of the secrets that are under the other keys again, under the first. Says how many.
 pub async fn reseal_some(database: &Database, vault: &Vault) -> Result<usize> {
-    let (others, mut moved) = (vault.fingerprints().split_off(1), 0);
+    let others = vault.fingerprints().split_off(1);
     if others.is_empty() {
         return Ok(0);
     }
+    let (mut by_tenant, mut moved) = (BTreeMap::<_, Vec<_>>::new(), 0);
     for old in sealed::under(database, others).await? {
-        let (tenant, ciphertext) = (&old.tenant, &old.ciphertext);
+        by_tenant.entry(old.tenant.clone()).or_default().push(old);
+    }
+    for (tenant, secrets) in by_tenant {
+        moved += reseal(database, vault, &tenant, &secrets).await?;
+    }
+    Ok(moved)
+}
+
+async fn reseal(database: &Database, vault: &Vault, tenant: &str, secrets: &[Secret]) -> Result<usize> {
+    let (sql, mut moved) = (database.begin().await?, 0);
+    let now = sql.lock(tenant, CAPABILITY).await?;
+    for old in secrets {
         let resealed = match &old.holder {
-            Holder::Credential(credential) => vault.reseal(tenant, credential, ciphertext),
+            Holder::Credential(credential) => vault.reseal(tenant, credential, &old.ciphertext),
             Holder::Webhook(id) => vault
-                .open_endpoint(tenant, id, ciphertext)
+                .open_endpoint(tenant, id, &old.ciphertext)
                 .and_then(|endpoint| vault.seal_endpoint(tenant, id, &endpoint).ok()),
         };
         if let Some(resealed) = resealed {
-            moved += usize::from(sealed::replace(database, &old, resealed).await?);
+            moved += usize::from(sealed::replace(&sql, old, resealed).await?);
         }
     }
-    Ok(moved)
+    if moved > 0 {
+        let result = json!({"secrets": moved, "to_key": hex::encode(&vault.fingerprints()[0])});
+        let act = Act::of_operator(CAPABILITY, "rotate_master_key");
+        audit::append(&sql, tenant, act, result.to_string(), now).await?;
+    }
+    sql.commit().await.map(|()| moved)
+}
+
+/// Deletes what is sealed under a lost key. Says how many secrets that was.
+pub async fn forget(database: &Database, fingerprint: &str) -> Result<usize> {
+    let unknown = || Error::not_found(format!("nothing is sealed under a key `{fingerprint}`"));
+    let sql = database.begin().await?;
+    let now = sql.lock("", CAPABILITY).await?;
+    let deleted = sealed::discard(&sql, hex::decode(fingerprint).map_err(|_| unknown())?).await?;
+    if deleted.is_empty() {
+        return Err(unknown());
+    }
+    for (tenant, names) in &deleted {
+        let act = Act::of_operator(CAPABILITY, "forget_master_key");
+        let result = json!({"key": fingerprint, "deleted": names});
+        audit::append(&sql, tenant, act, result.to_string(), now).await?;
+    }
+    sql.commit().await.map(|()| deleted.iter().map(|(_, names)| names.len()).sum())
 }

@@ -58,8 +58,10 @@ pub async fn replace(sql: &impl Sql, old: &Secret, ciphertext: Vec<u8>) -> Resul
     Ok(replaced.is_some())
 }
 
-pub async fn discard(sql: &impl Sql, fingerprint: Vec<u8>) -> Result<()> {
-    let query = "WITH endpoints AS (DELETE FROM webhooks WHERE substr(ciphertext, 1, 8) = $1)
-        DELETE FROM credentials WHERE substr(ciphertext, 1, 8) = $1";
-    sql.execute(query, &[&fingerprint]).await
+/// Gives each tenant that lost any, with the names of its credentials and the ids of its webhooks.
+pub async fn discard(sql: &impl Sql, fingerprint: Vec<u8>) -> Result<Vec<(String, Vec<String>)>> {
+    let query = "WITH endpoints AS (DELETE FROM webhooks WHERE substr(ciphertext, 1, 8) = $1 RETURNING tenant_id, id),
+            secrets AS (DELETE FROM credentials WHERE substr(ciphertext, 1, 8) = $1 RETURNING tenant_id, name)
+        SELECT tenant_id, array_agg(name ORDER BY name) FROM (TABLE secrets UNION ALL TABLE endpoints) deleted GROUP BY 1";
+    sql.rows(query, &[&fingerprint]).await?.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
 }

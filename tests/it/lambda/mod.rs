@@ -86,6 +86,29 @@ async fn an_operators_command_cannot_come_through_the_api() {
 }
 
 #[tokio::test]
+async fn functions_with_the_wrong_master_key_refuse_work_and_name_the_right_one() {
+    let Some(cloud) = Cloud::start(&[]).await else { return };
+    let other_key = [("COUNTERSIGN_MASTER_KEY", "ZmVkY2JhOTg3NjU0MzIxMGZlZGNiYTk4NzY1NDMyMTA=")];
+    let server = Server::start(&cloud.database, &["--role", "api"], &other_key).await;
+    let new_key =
+        json!({"command": "create_key", "tenant": "acme", "principal": "user:ana", "roles": ["admin"]});
+    let key = cloud.invoke(WORKER, new_key).await["token"].text().to_owned();
+    let credential = json!({"kind": "token", "label": "Pay", "origins": ["https://pay.example.com"], "secret": {"token": "sk-sealed-elsewhere"}});
+    server.api(&key).put("/v1/credentials/pay", credential).await.ok();
+    let api = cloud.function_url(&key);
+
+    let counted = cloud.invoke(WORKER, json!({"command": "count_secrets"})).await;
+    let right = counted.as_object().unwrap().keys().next().unwrap();
+    assert_contains(cloud.invoke(WORKER, json!({})).await.to_string(), &format!("under the key {right}"));
+    let refused = api.get("/v1/me").await.is(503).to_string();
+    assert!(refused.contains("wrong master key") && !refused.contains(right), "{refused}");
+
+    let forget = json!({"command": "forget_master_key", "fingerprint": right});
+    assert_eq!(cloud.invoke(WORKER, forget).await, json!({"deleted": 1}));
+    api.get("/v1/me").await.ok();
+}
+
+#[tokio::test]
 async fn api_gateway_events_reach_the_same_routes() {
     let Some(cloud) = Cloud::start(&[]).await else { return };
     let world = deployed(&cloud, |_| {}).await;

@@ -62,6 +62,9 @@ async fn the_sweep_moves_secrets_to_the_first_key_by_itself() {
     sweep_now(&world).await;
     let left = "SELECT count(*) FROM before WHERE ciphertext IN (SELECT ciphertext FROM credentials UNION SELECT ciphertext FROM webhooks)";
     until("all are moved", async || world.database.number(left).await == 0).await;
+    let entry =
+        json!({"principal": "operator:direct", "operation": "rotate_master_key", "result": {"secrets": 2}});
+    assert_has(&world.api.list("/v1/audit-log?capability=master-key").await, json!([entry]));
     restart_with(&mut world, &[NEW_KEY]).await;
     secrets_work(&world, &receiver).await;
 }
@@ -76,4 +79,7 @@ async fn a_wrong_key_is_named_at_start_up_and_a_lost_one_can_be_forgotten() {
     world.database.admin(&["forget-master-key", lost]).await;
     restart_with(&mut world, &[NEW_KEY]).await;
     assert_eq!(world.api.list("/v1/credentials").await, json!([]));
+    let entries = world.api.list("/v1/audit-log?capability=master-key").await;
+    assert_has(&entries, json!([{"operation": "forget_master_key", "result": {"key": lost}}]));
+    assert_eq!(entries[0]["result"]["deleted"][0], "payments-key");
 }
