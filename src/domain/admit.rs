@@ -53,8 +53,7 @@ impl Door<'_> {
             |cause| FailureCode::InvalidArguments.because(format!("The arguments are not valid: {cause}."));
         self.strip_additions(call);
         self.fix_arguments(call, grant, action)?;
-        super::schema_cost::check(&definition.input_schema, &call.arguments).map_err(invalid)?;
-        arguments::apply_defaults(&definition.input_schema, &mut call.arguments);
+        arguments::apply_defaults(&definition.input_schema, &mut call.arguments).map_err(invalid)?;
         arguments::normalise(&mut call.arguments).map_err(invalid)?;
         arguments::validate(&action.input, &call.arguments).map_err(invalid)?;
         self.complete(call)?;
@@ -247,19 +246,26 @@ impl Door<'_> {
             ruling.decision = PolicyDecision::RequireApproval;
             ruling.reason = reason;
         }
+        let mut unknown = self.session.unknown_outcomes.iter();
+        if let Some(lost) = unknown.find(|lost| lost.skill == grant.skill.id && lost.action == call.action) {
+            let warning = format!(
+                "The outcome of an earlier `{}` ({}) is unknown. Check it before approving.",
+                call.action, lost.call
+            );
+            match ruling.decision {
+                PolicyDecision::Allow => {
+                    (ruling.decision, ruling.reason) = (PolicyDecision::RequireApproval, warning)
+                }
+                PolicyDecision::RequireApproval => ruling.reason = format!("{warning} {}", ruling.reason),
+                PolicyDecision::Deny => {}
+            }
+        }
         ruling
     }
 
     fn reason_for_caution(&self, call: &ActionCall, grant: &Grant, ruling: &Ruling) -> Option<String> {
         if shipped::may_pay(call) {
             return Some("This click may submit a payment, which always needs approval.".into());
-        }
-        let mut unknown = self.session.unknown_outcomes.iter();
-        if let Some(lost) = unknown.find(|lost| lost.skill == grant.skill.id && lost.action == call.action) {
-            return Some(format!(
-                "The outcome of an earlier `{}` ({}) is unknown. Check it before approving.",
-                call.action, lost.call
-            ));
         }
         let source = self.session.session.tainted_by.as_ref().filter(|_| !ruling.even_if_tainted())?;
         let tainted = match self.session.session.gateway {

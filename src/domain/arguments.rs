@@ -1,5 +1,7 @@
 //! Turns a proposal's arguments into the one value that is shown, approved and sent.
 
+use std::collections::HashSet;
+
 use jsonschema::Validator;
 use serde_json::Value;
 
@@ -89,28 +91,47 @@ pub fn normalise(value: &mut Value) -> Result<(), String> {
     }
 }
 
-pub fn apply_defaults(schema: &Value, value: &mut Value) {
-    fill(schema, schema, value);
+/// Also refuses a value that would then cost too much to validate.
+pub fn apply_defaults(schema: &Value, value: &mut Value) -> Result<(), String> {
+    let mut steps_left = limits::SCHEMA_STEPS;
+    fill(schema, vec![schema], value, &mut steps_left)
+        .ok_or_else(|| format!("filling in defaults takes more than {} steps", limits::SCHEMA_STEPS))?;
+    super::schema_cost::check(schema, value)
 }
 
-fn fill(root: &Value, schema: &Value, value: &mut Value) {
-    for part in parts(root, schema) {
-        match value {
-            Value::Object(fields) => {
-                for (name, property) in part["properties"].as_object().into_iter().flatten() {
-                    if let Some(given) = fields.get_mut(name) {
-                        fill(root, property, given);
-                    } else if let Some(default) =
-                        parts(root, property).iter().find_map(|part| part.get("default"))
-                    {
-                        fields.insert(name.clone(), default.clone());
-                    }
-                }
+/// Visits each given value once, and never a default, which could ask for another without end.
+fn fill<'a>(
+    root: &'a Value,
+    schemas: Vec<&'a Value>,
+    value: &mut Value,
+    steps_left: &mut usize,
+) -> Option<()> {
+    let mut all: Vec<_> = schemas.into_iter().flat_map(|schema| parts(root, schema)).collect();
+    *steps_left = steps_left.checked_sub(all.len())?;
+    let mut seen = HashSet::new();
+    all.retain(|part| seen.insert(std::ptr::from_ref(*part)));
+    match value {
+        Value::Object(fields) => {
+            for (name, given) in fields.iter_mut() {
+                let own = all.iter().filter_map(|part| part["properties"].get(name));
+                fill(root, own.collect(), given, steps_left)?;
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| fill(root, &part["items"], item)),
-            _ => {}
+            for (name, property) in all.iter().filter_map(|part| part["properties"].as_object()).flatten() {
+                let default = parts(root, property).into_iter().find_map(|part| part.get("default"));
+                let default = default.filter(|_| !fields.contains_key(name));
+                // Each byte that is added counts as a step.
+                *steps_left =
+                    steps_left.checked_sub(default.map_or(1, |it| name.len() + it.to_string().len()))?;
+                fields.extend(default.map(|default| (name.clone(), default.clone())));
+            }
         }
+        Value::Array(items) => {
+            let own: Vec<_> = all.iter().filter_map(|part| part.get("items")).collect();
+            items.iter_mut().try_for_each(|item| fill(root, own.clone(), item, steps_left))?;
+        }
+        _ => {}
     }
+    Some(())
 }
 
 /// The schema, and those that always apply along with it.
@@ -134,8 +155,9 @@ pub fn parts<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use serde_json::json;
+
+    use super::*;
 
     #[test]
     fn defaults_reach_nested_and_referenced_schemas() {
@@ -144,7 +166,7 @@ mod tests {
             "$defs": {"line": {"properties": {"count": {"default": 1}, "next": {"$ref": "#/$defs/line"}}}}
         });
         let mut value = json!({"lines": [{}, {"count": 3, "next": {}}]});
-        apply_defaults(&schema, &mut value);
+        apply_defaults(&schema, &mut value).unwrap();
         assert_eq!(
             value,
             json!({"notify": true, "lines": [{"count": 1}, {"count": 3, "next": {"count": 1}}]})

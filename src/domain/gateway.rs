@@ -66,9 +66,8 @@ pub fn instructions(setup: &Setup) -> String {
 pub fn fingerprint(setup: &Setup, call: &GivenCall) -> String {
     let mut given = call.arguments.clone();
     if let Some((grant, action)) = setup.action(&call.binding, &call.action)
-        && super::schema_cost::check(&action.definition.input_schema, &given).is_ok()
+        && arguments::apply_defaults(&action.definition.input_schema, &mut given).is_ok()
     {
-        arguments::apply_defaults(&action.definition.input_schema, &mut given);
         given
             .as_object_mut()
             .into_iter()

@@ -99,6 +99,21 @@ async fn schemas() {
 }
 
 #[tokio::test]
+async fn defaults() {
+    let world = capped(|setup| {
+        let schema = &mut setup.action("get_order")["input_schema"];
+        schema["properties"]["x"] = json!({"default": {}});
+        schema["allOf"] = json!([{"properties": {"x": {"$ref": "#"}}}]);
+        schema["properties"]["lines"] =
+            json!({"items": {"properties": {"note": {"default": "x".repeat(50_000)}}}});
+    })
+    .await;
+    assert_contains(error_of(&world, json!({"order_id": "7"})).await, "/x");
+    let lines = vec![json!({}); 50_000];
+    assert_contains(error_of(&world, json!({"order_id": "7", "lines": lines})).await, "defaults");
+}
+
+#[tokio::test]
 async fn expressions() {
     let world = capped(|_| {}).await;
     let save = async |when: &str| {

@@ -122,6 +122,38 @@ async fn an_edit_into_a_stricter_rule_needs_that_rules_approvers() {
 }
 
 #[tokio::test]
+async fn an_edit_that_only_taint_would_hold_still_needs_the_quorum_that_was_asked() {
+    let world = World::with(|setup| {
+        setup.action("get_order")["untrusted_output"] = json!(true);
+        setup.policy = json!({"rules": [
+            {"when": "action == 'refund' && arguments.cents > 100", "decision": "require_approval", "quorum": 2},
+            {"when": "true", "decision": "allow"},
+        ]});
+    })
+    .await;
+    world.model.script([get_order("7"), refund("7", 500)]);
+    let run = world.ask("Refund order 7").await;
+
+    let edited = decide(&world.api, &run, edit(50)).await.is(200)["approval"].take();
+
+    assert_has(&edited, json!({"status": "pending", "quorum": 2}));
+    assert!(world.shop.writes().is_empty());
+}
+
+#[tokio::test]
+async fn a_reviewer_is_told_that_an_earlier_attempt_may_have_gone_through() {
+    let world = World::start().await;
+    world.shop.script("POST", [Answer::reset()]);
+    let first = world.approve(&world.held_refund().await).await;
+    let lost = world.calls(&first).await.items().last().unwrap().clone();
+    world.model.script([refund("7", 500)]);
+
+    let again = world.approval(&world.follow_up(&first, "Try again").await).await;
+
+    assert_contains(again["reason"].text(), &format!("({}) is unknown", lost.id()));
+}
+
+#[tokio::test]
 async fn a_call_rejected_after_an_edit_is_not_asked_about_again_as_first_proposed() {
     let world =
         world_with_rules(json!([{"when": "true", "decision": "require_approval", "quorum": 2}])).await;

@@ -213,8 +213,9 @@ impl SessionState {
         approval.original_arguments.clone_from(&edited.original_arguments);
         approval.digest = edited.digest.clone().unwrap_or_default();
         approval.request.clone_from(&edited.request);
-        // An edit that policy would allow still needs the approvers who were asked.
-        if ruling.decision == PolicyDecision::RequireApproval {
+        // An edit that policy would allow, taint aside, still needs the approvers who were asked.
+        let by_rule = ruling.rule.as_ref().map(|(_, rule)| rule.decision == PolicyDecision::RequireApproval);
+        if by_rule.unwrap_or(edited.changes_the_world()) {
             approval.terms =
                 ApprovalTerms { expires_at: approval.terms.expires_at, ..ApprovalTerms::new(&ruling, now) };
         }
