@@ -216,12 +216,20 @@ impl HttpAction {
         let has_body = whole_body.is_none()
             && self.body != BodyFormat::None
             && !matches!(self.method, HttpMethod::Get | HttpMethod::Delete);
-        let (mut query, mut fields) = (Vec::new(), Object::new());
+        let (mut query, mut fields) = (Object::new(), Object::new());
         for (argument, value) in rest {
             let parameter = self.parameters.get(&argument);
-            let name = parameter.and_then(|parameter| parameter.name.clone()).unwrap_or(argument);
-            match parameter.map(|parameter| (parameter.place, parameter.style)) {
-                Some((Place::Header, _)) => {
+            let name = parameter.and_then(|parameter| parameter.name.clone()).unwrap_or(argument.clone());
+            let place = match parameter.map(|parameter| parameter.place) {
+                None | Some(Place::Body) if has_body => Place::Body,
+                Some(Place::Header) => Place::Header,
+                _ => Place::Query,
+            };
+            if parameter.is_none() && self.parameter_named(place, &name).is_some() {
+                return Err(format!("`{argument}` is the service's name for another argument"));
+            }
+            match place {
+                Place::Header => {
                     for (name, text) in encode(name.to_ascii_lowercase(), &value, Style::Comma) {
                         check_header("arguments", &name, &text).map_err(|_| {
                             format!("the header `{name}` must be one line of printable ASCII")
@@ -229,14 +237,13 @@ impl HttpAction {
                         headers.insert(name, text);
                     }
                 }
-                Some((Place::Query, style)) => query.extend(self.query_pairs(name, &value, style)?),
-                _ if has_body => drop(fields.insert(name, value)),
-                _ => query.extend(encode(name, &value, Style::Repeat)),
+                Place::Query => drop(query.insert(name, value)),
+                Place::Body => drop(fields.insert(name, value)),
             }
         }
-        self.append_query(&mut url, query)?;
-        let body = whole_body.unwrap_or_else(|| has_body.then(|| fields.into())).map(|body| {
-            let (content_type, text) = self.write_body(&body);
+        self.append_query(&mut url, self.pairs(Place::Query, &query)?)?;
+        let body = whole_body.unwrap_or_else(|| has_body.then(|| fields.into()));
+        let body = body.map(|body| self.write_body(&body)).transpose()?.map(|(content_type, text)| {
             headers.entry("content-type".into()).or_insert_with(|| content_type.into());
             text
         });
@@ -250,41 +257,36 @@ impl HttpAction {
         Ok(HttpRequest { method: self.method, url: url.into(), headers, body, auth })
     }
 
-    /// The fields of a spread object must not pass for other arguments, which may be fixed or judged by policy.
-    fn query_pairs(
-        &self,
-        name: String,
-        value: &Value,
-        style: Style,
-    ) -> Result<Vec<(String, String)>, String> {
-        let others = self.parameters.iter().filter(|(_, parameter)| parameter.place == Place::Query);
-        let mut others = others.map(|(argument, parameter)| parameter.name.as_ref().unwrap_or(argument));
-        match others.find(|other| style == Style::Spread && **other != name && value.get(other).is_some()) {
-            Some(other) => Err(format!("`{other}` is an argument of its own, so leave it out of `{name}`")),
-            None => Ok(encode(name, value, style)),
-        }
+    /// By the service's name for it.
+    fn parameter_named(&self, place: Place, name: &str) -> Option<&Parameter> {
+        let mut here = self.parameters.iter().filter(|(_, parameter)| parameter.place == place);
+        here.find(|(argument, parameter)| parameter.name.as_ref().unwrap_or(argument) == name)
+            .map(|found| found.1)
     }
 
-    fn write_body(&self, body: &Value) -> (&'static str, String) {
-        if self.body != BodyFormat::Form {
-            return ("application/json", body.to_string());
+    /// No part of one field may pass for another field, which may be fixed or judged by policy.
+    fn pairs(&self, place: Place, fields: &Object) -> Result<Vec<(String, String)>, String> {
+        let (mut pairs, mut writers) = (Vec::new(), BTreeMap::new());
+        for (field, value) in fields {
+            let style = self.parameter_named(place, field).map(|it| it.style).unwrap_or_default();
+            for (name, text) in encode(field.clone(), value, style) {
+                let is_declared = name != *field && self.parameter_named(place, &name).is_some();
+                if is_declared || writers.insert(name.clone(), field).is_some_and(|other| other != field) {
+                    return Err(format!("`{field}` would send `{name}`, which belongs to another argument"));
+                }
+                pairs.push((name, text));
+            }
         }
-        let style = |name: &String| {
-            self.parameters
-                .get(name)
-                .filter(|it| it.place == Place::Body)
-                .map(|it| it.style)
-                .unwrap_or_default()
-        };
-        let pairs = body
-            .as_object()
-            .into_iter()
-            .flatten()
-            .flat_map(|(name, value)| encode(name.clone(), value, style(name)));
-        (
-            "application/x-www-form-urlencoded",
-            form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish(),
-        )
+        Ok(pairs)
+    }
+
+    fn write_body(&self, body: &Value) -> Result<(&'static str, String), String> {
+        if self.body != BodyFormat::Form {
+            return Ok(("application/json", body.to_string()));
+        }
+        let pairs = body.as_object().map_or(Ok(Vec::new()), |fields| self.pairs(Place::Body, fields))?;
+        let text = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+        Ok(("application/x-www-form-urlencoded", text))
     }
 
     fn fill_url(&self, arguments: &Value, base_url: Option<&str>, rest: &mut Object) -> Result<Url, String> {
@@ -352,10 +354,11 @@ fn fill(mut template: &str, mut value: impl FnMut(&str) -> Result<String, String
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::domain::testing::seeded;
     use proptest::prelude::*;
     use serde_json::json;
+
+    use super::*;
+    use crate::domain::testing::seeded;
 
     proptest! {
         #![proptest_config(seeded())]

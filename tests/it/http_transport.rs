@@ -7,7 +7,7 @@ async fn world_with(effect: &str, mut http: Value) -> World {
     World::with(|setup| {
         let (shop, _) = setup.action("get_order")["http"]["url"].text().split_once("/orders").unwrap();
         http["url"] = format!("{shop}{}", http["url"].text()).into();
-        let schema = json!({"type": "object", "properties": {"id": {}}});
+        let schema = json!({"type": "object", "properties": {"id": {}, "who": {}}});
         let action = json!({"description": "Act.", "effect": effect, "input_schema": schema, "http": http});
         setup.manifest["actions"] = json!({"act": action});
         setup.policy = allow_all();
@@ -52,6 +52,30 @@ async fn arguments_cannot_leave_their_segment_or_override_the_skills_query() {
         assert_has(&act(&world, arguments).await, json!({"error": {"code": "invalid_arguments"}}));
     }
     assert!(world.shop.requests().is_empty());
+}
+
+#[tokio::test]
+async fn no_argument_can_pass_for_another() {
+    for (method, place) in [("GET", "query"), ("POST", "body")] {
+        let parameters =
+            json!({"id": {"in": place, "style": "spread"}, "who": {"in": place, "name": "customer"}});
+        let mut http = json!({"method": method, "url": "/orders", "parameters": parameters});
+        if place == "body" {
+            http["body"] = json!("form");
+        }
+        let world = world_with("write", http).await;
+        for arguments in [
+            json!({"cents": 5, "id": {"cents": 999}}),
+            json!({"id": {"customer": 43}}),
+            json!({"who": 42, "customer": 43}),
+            json!({"tags": {"a": 1}, "tags[a]": 2}),
+        ] {
+            assert_has(&act(&world, arguments).await, json!({"error": {"code": "invalid_arguments"}}));
+        }
+        act(&world, json!({"who": 42, "id": {"page": 2}})).await;
+        let [request] = world.shop.requests().try_into().unwrap();
+        assert_contains(request.path + &request.text, "customer=42&page=2");
+    }
 }
 
 #[tokio::test]
