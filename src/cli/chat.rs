@@ -127,8 +127,8 @@ impl Chat {
             return Ok(());
         }
         eprintln!("\n{}", harmless::text(&describe::approval(&approval)));
-        let answer = prompt::line("Approve (y), reject (n), or leave it to someone else (Enter)? ").await?;
-        let decision = match answer.unwrap_or_default().to_ascii_lowercase().as_str() {
+        let answer = prompt::answer("Approve (y), reject (n), or leave it to someone else (Enter)? ").await?;
+        let decision = match answer.as_str() {
             "y" | "yes" => "approve",
             "n" | "no" => "reject",
             _ => return Ok(()),

@@ -1,11 +1,12 @@
 //! Records in words, for the commands and the terminal client alike. Whoever prints them makes them harmless.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::client::{Client, items, text};
 use super::output::cell;
 use crate::domain::{DateTime, harmless};
-use std::collections::HashMap;
 
 pub fn action(record: &Value) -> String {
     format!("{}.{}", text(&record["binding"]), text(&record["action"]))

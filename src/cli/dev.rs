@@ -1,5 +1,6 @@
 //! `countersign dev`: a server for one person's machine.
 
+use std::fs::File;
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
@@ -17,7 +18,6 @@ use crate::outbound::vault::MasterKey;
 use crate::settings::{database_target, variable};
 use crate::store::connection::Target;
 use crate::store::key;
-use std::fs::File;
 
 #[derive(Args)]
 pub struct Options {

@@ -31,15 +31,15 @@ mod tui;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::CommandFactory;
 use clap::{Parser, Subcommand};
+use output::Output;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::domain::harmless;
 use crate::server::block_on;
 use crate::settings::database_target;
 use crate::store::connection::Target;
-use clap::CommandFactory;
-use output::Output;
 
 /// Runs AI agents whose actions have real consequences.
 #[derive(Parser)]

@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Read};
 
 use anyhow::Result;
+use nix::sys::termios::{self, FlushArg};
 
 use super::exit::bad_input;
 use crate::domain::{document, limits};
@@ -20,9 +21,14 @@ pub async fn line(prompt: &str) -> Result<Option<String>> {
     Ok(line.map(|line| line.trim_start_matches('\u{feff}').trim().into()))
 }
 
+/// In lower case. Whatever was typed before the question is no answer to it.
+pub async fn answer(question: &str) -> Result<String> {
+    termios::tcflush(std::io::stdin(), FlushArg::TCIFLUSH).ok();
+    Ok(line(question).await?.unwrap_or_default().to_ascii_lowercase())
+}
+
 pub async fn confirm(question: &str) -> Result<bool> {
-    let answer = line(&format!("{question} [y/N] ")).await?.unwrap_or_default();
-    Ok(matches!(answer.to_ascii_lowercase().as_str(), "y" | "yes"))
+    Ok(matches!(answer(&format!("{question} [y/N] ")).await?.as_str(), "y" | "yes"))
 }
 
 pub fn all_input() -> Result<String> {

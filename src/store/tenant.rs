@@ -17,13 +17,15 @@ pub async fn set_disabled(sql: &impl Sql, name: &str, disabled: bool) -> Result<
 
 /// None if there is no such tenant.
 pub async fn disabled(sql: &impl Sql, name: &str) -> Result<Option<bool>> {
-    Ok(sql
-        .row("SELECT disabled FROM tenants WHERE id = $1", &[&name])
-        .await?
-        .map(|row| row.try_get(0))
-        .transpose()?)
+    sql.value("SELECT disabled FROM tenants WHERE id = $1", &[&name]).await
 }
 
 pub async fn is_disabled(sql: &impl Sql, name: &str) -> Result<bool> {
     Ok(disabled(sql, name).await?.unwrap_or(true))
+}
+
+/// Works on a database that has not been migrated, too.
+pub async fn any_without_prefix(sql: &impl Sql, prefix: &str) -> Result<bool> {
+    Ok(sql.value("SELECT to_regclass('tenants') IS NOT NULL", &[]).await? == Some(true)
+        && sql.row("SELECT FROM tenants WHERE NOT starts_with(id, $1) LIMIT 1", &[&prefix]).await?.is_some())
 }

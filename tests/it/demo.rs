@@ -60,6 +60,16 @@ async fn without_a_terminal_it_approves_and_a_key_alone_calls_no_provider() {
 }
 
 #[tokio::test]
+async fn it_leaves_a_database_that_is_in_use_alone() {
+    let world = World::with(|setup| setup.flags(&["--role", "api"])).await;
+    let run = world.begin("Hello").await;
+    let (succeeded, printed) = demo(&[], &[("DATABASE_URL", &world.database.url)]).await;
+    assert!(succeeded, "{printed}");
+    assert_in_order(&printed, &["leaves it alone", "Refunds at the shop: 1."]);
+    assert_eq!(world.read(&run).await["status"], "queued");
+}
+
+#[tokio::test]
 async fn a_named_model_is_called_with_its_key() {
     for (provider, header) in [("ANTHROPIC", "x-api-key"), ("OPENAI", "authorization")] {
         let (model, database) = (MockModel::start().await, Database::fresh().await);

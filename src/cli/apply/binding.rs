@@ -183,18 +183,22 @@ impl Pass<'_> {
             .into_iter()
             .chain(findings)
             .collect();
-        self.needs_review |= plan["review_required"] == true;
+        if plan["review_required"] == true {
+            self.findings.insert(record.into(), plan["findings"].clone());
+        }
         self.busy.extend(items(&plan["unfinished_calls"]).first().map(|_| record.to_owned()));
         let mut moved = json!(bound.moved_to(to));
         if !self.is_dry {
-            if plan["review_required"] == true && !self.choices.reviewed {
+            // A "yes" covers only what was shown, and a server may have changed its tools since.
+            let reviewed = self.choices.reviewed || self.accepted.get(record) == Some(&plan["findings"]);
+            if plan["review_required"] == true && !reviewed {
                 return Err(Exit(
                     Code::Conflict,
                     format!("its upgrade needs review. Read this, and add --reviewed:\n{}", notes.join("\n")),
                 )
                 .into());
             }
-            let request = json!({"to": {"version": to.version}, "digest": plan["digest"], "reviewed": self.choices.reviewed, "drain": self.choices.drain});
+            let request = json!({"to": {"version": to.version}, "digest": plan["digest"], "reviewed": reviewed, "drain": self.choices.drain});
             moved = self.api.post(&format!("{path}/upgrade"), &request).await?;
             notes.extend((!moved["pending_upgrade"].is_null()).then(|| DRAINING.into()));
         }

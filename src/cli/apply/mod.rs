@@ -13,7 +13,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use change::{Change, Verb};
 use clap::Args;
+pub use file::File;
 use serde_json::{Value, json};
 
 use super::client::Client;
@@ -22,8 +24,6 @@ use super::output::{Output, say, while_busy};
 use super::{credential, prompt, skill_files};
 use crate::domain::document::line_at_fault;
 use crate::domain::{harmless, limits};
-use change::{Change, Verb};
-pub use file::File;
 
 #[derive(Args)]
 pub struct Options {
@@ -61,12 +61,17 @@ pub struct Pass<'a> {
     /// What the dry pass found in the catalog already, and the real one need not send.
     unchanged_skills: BTreeMap<String, Value>,
     changes: Vec<Change>,
-    needs_review: bool,
+    /// The findings that need review, by binding.
+    findings: BTreeMap<String, Value>,
+    /// Those that a person was shown and accepted.
+    accepted: BTreeMap<String, Value>,
+    /// Of the ClawHub Skills that the dry pass verified, by record.
+    source_digests: BTreeMap<String, Value>,
     /// Bindings that cannot be upgraded without a drain.
     busy: Vec<String>,
 }
 
-pub async fn run(Options { file: path, dry_run, mut choices }: Options, output: Output) -> Result<()> {
+pub async fn run(Options { file: path, dry_run, choices }: Options, output: Output) -> Result<()> {
     let text = skill_files::read_text(&path, limits::IMPORT_BYTES)?;
     let located = |error: anyhow::Error| {
         // The record, and then the field within it.
@@ -96,9 +101,11 @@ pub async fn run(Options { file: path, dry_run, mut choices }: Options, output: 
         plan.report(output);
         return Ok(());
     }
-    plan.settle_upgrades(&mut choices).await?;
+    plan.settle_upgrades().await?;
     let mut real = Pass {
         unchanged_skills: std::mem::take(&mut plan.unchanged_skills),
+        accepted: std::mem::take(&mut plan.findings),
+        source_digests: std::mem::take(&mut plan.source_digests),
         ..Pass::new(&api, folder, choices, false)
     };
     for (name, declared) in file.credentials.iter().filter(|(name, _)| plan.secrets.contains_key(*name)) {
@@ -134,7 +141,9 @@ impl<'a> Pass<'a> {
             records,
             unchanged_skills,
             changes: Vec::new(),
-            needs_review: false,
+            findings: BTreeMap::new(),
+            accepted: BTreeMap::new(),
+            source_digests: BTreeMap::new(),
             busy: Vec::new(),
         }
     }
@@ -200,19 +209,18 @@ impl<'a> Pass<'a> {
         found.ok_or_else(|| bad_input(format!("neither the file's `{section}` nor the server has `{name}`")))
     }
 
-    async fn settle_upgrades(&self, choices: &mut Choices) -> Result<()> {
+    async fn settle_upgrades(&self) -> Result<()> {
+        let choices = self.choices;
         if let Some(binding) = self.busy.first().filter(|_| !choices.drain) {
             let advice = format!(
                 "`{binding}` has unfinished calls on the old version, so nothing was changed. Wait for them, or add --drain"
             );
             return Err(Exit(Code::Conflict, advice).into());
         }
-        if self.needs_review && !choices.reviewed {
+        if !self.findings.is_empty() && !choices.reviewed {
             let upgrades = self.changes.iter().filter(|change| change.change == Verb::Upgrade);
             upgrades.for_each(|upgrade| eprintln!("{}", harmless::text(&upgrade.describe(true))));
-            choices.reviewed =
-                prompt::is_interactive() && prompt::confirm("Upgrade with these findings?").await?;
-            if !choices.reviewed {
+            if !prompt::is_interactive() || !prompt::confirm("Upgrade with these findings?").await? {
                 return Err(Exit(
                     Code::Conflict,
                     "these findings need review, so nothing was changed. Read them, and add --reviewed"

@@ -101,6 +101,7 @@ impl Pass<'_> {
 
     async fn install(&mut self, record: &str, reference: &str, version: Option<String>) -> Result<()> {
         let (api, which) = (self.api, json!({"version": version}));
+        let verified = json!({"version": version, "source_digest": self.source_digests.get(record)});
         let current = api.find_record(&clawhub::installed(reference, "")).await?;
         let (verb, install) = match current {
             Some(current) if version.is_none_or(|version| current["provenance"]["version"] == version) => {
@@ -111,11 +112,12 @@ impl Pass<'_> {
                 if verdict["ok"] != true {
                     return Err(bad_input(format!("the registry does not pass it: {}", verdict["reasons"])));
                 }
+                self.source_digests.insert(record.into(), verdict["source_digest"].clone());
                 self.leave_unread(record.into(), describe::published(&verdict));
                 return Ok(());
             }
-            Some(_) => (Verb::Update, api.post(&clawhub::installed(reference, "/update"), &which).await?),
-            None => (Verb::Create, api.post(&clawhub::catalog(reference, "/install"), &which).await?),
+            Some(_) => (Verb::Update, api.post(&clawhub::installed(reference, "/update"), &verified).await?),
+            None => (Verb::Create, api.post(&clawhub::catalog(reference, "/install"), &verified).await?),
         };
         let entry = &install["skill"];
         let skill = self

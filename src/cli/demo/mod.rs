@@ -9,6 +9,8 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::{Value, json};
+use setup::RealModel;
+use shop::Shop;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
@@ -23,8 +25,9 @@ use crate::outbound::vault::MasterKey;
 use crate::service::operator;
 use crate::settings::variable;
 use crate::store::connection::Target;
-use setup::RealModel;
-use shop::Shop;
+use crate::store::tenant;
+
+const TENANT_PREFIX: &str = "demo-";
 
 const REQUEST: &str = "My teapot arrived broken. Please refund order 7 in full.";
 
@@ -43,7 +46,15 @@ pub async fn run(options: Options) -> Result<()> {
     let real = options.model.as_deref().map(RealModel::choose).transpose()?;
     println!("Countersign demo: an Agent refunds an order, once, and only if you approve.");
     step(1, "Start Postgres, a server and an example shop");
-    let (database_url, _postgres) = match variable("DATABASE_URL") {
+    let mut given = variable("DATABASE_URL");
+    // The demo's server may reach private addresses and gets killed, so it must not work on real Runs.
+    if let Some(url) = &given
+        && has_other_tenants(url).await?
+    {
+        println!("   The database at DATABASE_URL is in use, so the demo leaves it alone.");
+        given = None;
+    }
+    let (database_url, _postgres) = match given {
         Some(url) => {
             println!("   Using the database at DATABASE_URL, in a tenant that is deleted at the end.");
             (url, None)
@@ -53,6 +64,11 @@ pub async fn run(options: Options) -> Result<()> {
         }
     };
     show(&database_url, real, options.yes, stop).await
+}
+
+async fn has_other_tenants(url: &str) -> Result<bool> {
+    let target = Target::parse(url).context("DATABASE_URL cannot be used")?;
+    Ok(tenant::any_without_prefix(&admin::connect(&target)?, TENANT_PREFIX).await?)
 }
 
 fn step(number: u8, title: &str) {
@@ -71,7 +87,7 @@ async fn show(
     );
     serve::prepare(&target).await?;
     let new_key = NewKey { principal: "user:you".into(), roles: vec![Role::Admin], ..NewKey::default() };
-    let tenant = format!("demo-{:08x}", rand::random::<u32>());
+    let tenant = format!("{TENANT_PREFIX}{:08x}", rand::random::<u32>());
     let key = admin::create_key(&target, &tenant, new_key).await?;
     let played = tokio::select! {
     played = play(database_url, &master_key, key, real, yes) => played,

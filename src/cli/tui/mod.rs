@@ -11,13 +11,13 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use anyhow::Result;
+use list::List;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use ratatui::crossterm::execute;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::client::{Client, Powers};
 use super::exit::bad_input;
-use list::List;
 
 const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
 

@@ -115,7 +115,9 @@ async fn chat_on_a_terminal_asks_before_it_approves() {
     world.model.script([refund("7", 500), Turn::say("Refunded.")]);
     let Some(terminal) = Terminal::open(&world, &world.admin_key, "chat") else { return };
     terminal.after(&[], "you>").await;
-    terminal.after(&["Refund order 7", "Enter"], "Approve (y)").await;
+    // What is typed ahead answers nothing.
+    terminal.after(&["Refund order 7", "Enter", "n", "Enter"], "Approve (y)").await;
     assert!(world.shop.writes().is_empty());
     terminal.after(&["y", "Enter"], "Refunded.").await;
+    assert_eq!(world.shop.writes().len(), 1);
 }
