@@ -88,6 +88,8 @@ def main() -> None:
     # Generated code would buffer the stream or not resume it. The layers have `follow`.
     del document["paths"]["/v1/sessions/{id}/stream"]
     del schemas["StreamFrame"]
+    # It is for MCP clients, and ignores the key under which the layers retry.
+    del document["paths"]["/v1/deployments/{id}/mcp"]
     for path in document["paths"].values():
         for operation in path.values():
             simplify_operation(operation)

@@ -19,6 +19,7 @@ use crate::domain::key::NewKey;
 use crate::domain::{error, limits};
 use crate::engine::{Deadline, ESSENTIAL_JOBS};
 use crate::outbound::vault::MasterKey;
+pub use crate::server::block_on;
 use crate::server::{Host, ProcessRole, Server};
 use crate::service::live::persist;
 use crate::service::{key, master_key, operator};
@@ -27,8 +28,6 @@ use crate::store::connection::Target;
 use crate::store::job;
 use crate::store::migrations::migrate;
 use crate::store::sealed;
-
-pub use crate::server::block_on;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -153,12 +152,18 @@ impl Instance {
                 error::Error::unavailable("This server has the wrong master key. Its log says more.");
             return refuse(&self.server.services, request.headers(), refusal);
         }
-        let mut router = self.server.router.clone();
+        let (mut router, headers) = (self.server.router.clone(), request.headers().clone());
         let handling = tokio::spawn(answer_by(by, async move { router.call(request).await }));
         let handled = self.with_wakes(handling, wake).await;
         self.settle();
         handled.map_or_else(
-            |_| error::Error::internal("a handler panicked").into_response(),
+            |_| {
+                refuse(
+                    &self.server.services,
+                    &headers,
+                    error::Error::internal(error::ErrorKind::Internal.meaning()),
+                )
+            },
             IntoResponse::into_response,
         )
     }

@@ -4,11 +4,10 @@ mod aws;
 
 use std::time::{Duration, SystemTime};
 
+use aws::Aws;
 use countersign::serverless::{Function, Instance};
 use lambda_runtime::Context;
 use serde_json::json;
-
-use aws::Aws;
 
 /// Lambda drops about the sixteenth invocation of a chain as a loop. A schedule starts a new chain.
 const LONGEST_CHAIN: u64 = 12;

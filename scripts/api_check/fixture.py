@@ -106,8 +106,7 @@ def installation() -> Iterator[Installation]:
     installed = Installation()
     # Leaving the block closes its standard input, which stops it.
     with installed.start("private-postgres") as postgres:
-        url = first_line(postgres).removeprefix("DATABASE_URL=")
-        installed.environment["DATABASE_URL"] = url
+        installed.environment["DATABASE_URL"] = first_line(postgres)
         yield installed
 
 

@@ -3,7 +3,6 @@
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::response::Response;
-
 use utoipa_axum::routes;
 
 use super::Api;

@@ -2,6 +2,7 @@
 
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
+use axum::http::HeaderMap;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -12,7 +13,6 @@ use super::Api;
 use crate::domain::error::{Error, ErrorKind};
 use crate::domain::{json, limits};
 use crate::service::Services;
-use axum::http::HeaderMap;
 
 #[derive(Serialize, ToSchema)]
 pub struct ErrorResponse {

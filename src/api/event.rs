@@ -2,7 +2,9 @@
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
+use axum::http::HeaderMap;
 use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 use utoipa::{IntoParams, ToSchema};
 
 use super::Api;
@@ -17,8 +19,6 @@ use crate::domain::page::{Page, Paging};
 use crate::domain::run::Run;
 use crate::store;
 use crate::store::signals::Watch;
-use axum::http::HeaderMap;
-use tokio::time::Instant;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]

@@ -7,7 +7,7 @@ use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, header};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 
 use super::Api;
 use super::capabilities::{Access, Capability, Operation};
@@ -22,7 +22,6 @@ use crate::service::Services;
 use crate::service::command::Command;
 use crate::store::idempotency::IdempotencyKey;
 use crate::store::key;
-use axum::response::IntoResponse;
 
 pub const API_VERSION: &str = "2026-08-27";
 
@@ -67,7 +66,7 @@ impl Gate {
 
 pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
-    let _place = match gate.api.throttle.admit(&gate.api.services, bearer_token(&parts.headers)?) {
+    let place = match gate.api.throttle.admit(&gate.api.services, bearer_token(&parts.headers)?) {
         Ok(place) => place,
         Err(refusal) => return Ok(refusal.into_response()),
     };
@@ -93,6 +92,7 @@ pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) 
         keeps_result: true,
     });
     parts.extensions.insert(Command { caller, idempotency, audit });
+    parts.extensions.insert(place.clone());
     Ok(next.run(Request::from_parts(parts, body.into())).await)
 }
 
@@ -168,7 +168,7 @@ fn idempotency_key(
         "`Idempotency-Key` must have 1 to {} characters.",
         limits::IDEMPOTENCY_KEY_CHARS
     );
-    // The query is left out: a POST has only `wait` and `until` there.
+    // The query is left out: `wait` and `until` change nothing, and a `dry_run` takes no key.
     let canonical = serde_json::from_slice::<serde_json::Value>(body).ok().map(|value| json::digest(&value));
     let parts = [request.uri.path().as_bytes(), canonical.as_ref().map_or(body, String::as_bytes)];
     Ok(Some(IdempotencyKey {

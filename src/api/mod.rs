@@ -47,13 +47,12 @@ use std::sync::Arc;
 use axum::Router;
 use axum::http::HeaderMap;
 use axum::middleware::from_fn_with_state;
-use tokio_util::sync::CancellationToken;
-
 pub use capabilities::capability_ids;
 pub use error::refuse;
 pub use gate::API_VERSION;
 pub use pages::metrics_router;
 pub use throttle::{Rates, Throttle};
+use tokio_util::sync::CancellationToken;
 pub use wait::answer_by;
 
 use crate::domain::error::Error;

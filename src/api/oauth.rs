@@ -33,7 +33,8 @@ pub async fn authorize_credential(
     Path(name): Path<String>,
     Body(body): Body<Expecting>,
 ) -> Result<Response> {
-    // The link is as good as a key to the credential, so the audit log must not keep it.
+    // The link is as good as a key to the credential, so neither the audit log nor a replay may keep it.
+    command.idempotency = None;
     command.audit.iter_mut().for_each(|act| act.keeps_result = false);
     let redirect_uri = api.base_url(&headers) + CALLBACK;
     Ok(oauth::authorize(&api.services, &command, &name, redirect_uri, body.expected_version).await?.ok())

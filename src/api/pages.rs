@@ -1,5 +1,6 @@
 //! The routes that need no key: health checks and the API's own documentation.
 
+use std::sync::Arc;
 use std::sync::LazyLock;
 
 use axum::Router;
@@ -13,7 +14,6 @@ use super::error::{anchor, status};
 use super::{Api, openapi};
 use crate::domain::error::{ErrorKind, Result};
 use crate::service::Services;
-use std::sync::Arc;
 
 static OPENAPI_YAML: LazyLock<String> =
     LazyLock::new(|| serde_saphyr::to_string(&openapi::document()).expect("JSON has a YAML form"));

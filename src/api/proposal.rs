@@ -2,7 +2,10 @@
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
+use axum::http::header;
+use axum::response::IntoResponse;
 use axum::response::Response;
+use tokio::time::Instant;
 use utoipa_axum::routes;
 
 use super::Api;
@@ -19,10 +22,6 @@ use crate::domain::proposal::{Note, Proposal};
 use crate::service::command::{Command, Done};
 use crate::store::proposal::ProposalFilter;
 use crate::{service, store};
-use axum::http::header;
-use axum::response::IntoResponse;
-
-use tokio::time::Instant;
 
 pub fn operations() -> Vec<Operation> {
     vec![

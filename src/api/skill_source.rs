@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
 use axum::response::Response;
 use utoipa_axum::routes;
 
@@ -14,7 +15,6 @@ use crate::domain::page::{Page, Paging};
 use crate::domain::skill_source::{NewSkillSource, SaveSkillSource, SkillSource};
 use crate::service::command::Command;
 use crate::{service, store};
-use axum::http::StatusCode;
 
 pub fn operations() -> Vec<Operation> {
     vec![

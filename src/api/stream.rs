@@ -1,5 +1,6 @@
 //! A Session's events as server-sent events, with the fragments of a reply among them.
 
+use axum::Extension;
 use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
 use axum::response::sse::{self, KeepAlive};
@@ -13,6 +14,7 @@ use tokio::time::Instant;
 use utoipa::ToSchema;
 
 use super::event::{After, Follower};
+use super::throttle::Place;
 use super::{Api, wait};
 use crate::domain::access::Caller;
 use crate::domain::error::Result;
@@ -72,6 +74,7 @@ pub async fn stream_session_events(
     State(api): State<Api>,
     caller: Caller,
     headers: HeaderMap,
+    Extension(place): Extension<Place>,
     Path(id): Path<String>,
     Query(after): Query<After>,
 ) -> Result<Response> {
@@ -107,7 +110,9 @@ pub async fn stream_session_events(
     let frames = stream::select_with_strategy(fragments, events, |(): &mut ()| PollNext::Left)
         .take_while(|item| std::future::ready(!matches!(item, Item::End)))
         .filter_map(move |item| std::future::ready(frame(item, &mut turn_ended_at)))
-        .map(|frame| {
+        .map(move |frame| {
+            // The stream outlives this handler, and is an open request until it ends.
+            let _held = &place;
             let record = json!(frame);
             let named = record["seq"]
                 .as_i64()

@@ -2,11 +2,12 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use governor::{DefaultDirectRateLimiter, DefaultKeyedRateLimiter, Quota, RateLimiter};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::domain::error::Error;
 use crate::domain::limits;
@@ -34,8 +35,11 @@ pub struct Throttle {
     by_key: DefaultKeyedRateLimiter<u64>,
     hasher: RandomState,
     overall: DefaultDirectRateLimiter,
-    places: Semaphore,
+    places: Arc<Semaphore>,
 }
+
+/// Counts a request as open for as long as it is held.
+pub type Place = Arc<OwnedSemaphorePermit>;
 
 pub struct Refusal(Error);
 
@@ -53,11 +57,11 @@ impl Throttle {
             by_key: RateLimiter::keyed(Quota::per_second(rates.key_requests_per_second)),
             hasher: RandomState::new(),
             overall: RateLimiter::direct(Quota::per_second(rates.requests_per_second)),
-            places: Semaphore::new(rates.open_requests.get() as usize),
+            places: Semaphore::new(rates.open_requests.get() as usize).into(),
         }
     }
 
-    pub fn admit(&self, services: &Services, token: &str) -> Result<SemaphorePermit<'_>, Refusal> {
+    pub fn admit(&self, services: &Services, token: &str) -> Result<Place, Refusal> {
         if rand::random_ratio(1, TIDY_EVERY) {
             self.by_key.retain_recent();
         }
@@ -71,9 +75,10 @@ impl Throttle {
         self.overall.check().map_err(|_| past("The server", self.rates.requests_per_second))?;
         let place = self
             .places
-            .try_acquire()
+            .clone()
+            .try_acquire_owned()
             .ok()
             .filter(|_| services.database.waiting() < limits::WAITING_STATEMENTS);
-        place.ok_or_else(|| Refusal(Error::unavailable("the process is overloaded")))
+        place.map(Arc::new).ok_or_else(|| Refusal(Error::unavailable("the process is overloaded")))
     }
 }

@@ -35,7 +35,11 @@ async fn respond(
 /// lambda_http puts API Gateway's stage in front of the path, and no route has one.
 fn without_stage(request: &Request) -> Option<String> {
     let stage = match request.request_context_ref()? {
-        RequestContext::ApiGatewayV1(context) => context.stage.as_deref()?,
+        // Unless the path already starts that way, as all of ours do for a stage named `v1`.
+        RequestContext::ApiGatewayV1(context) => context
+            .stage
+            .as_deref()
+            .filter(|stage| !request.raw_http_path().starts_with(&format!("/{stage}/")))?,
         RequestContext::ApiGatewayV2(context) => context.stage.as_deref()?,
         _ => return None,
     };

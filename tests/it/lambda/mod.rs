@@ -121,7 +121,9 @@ async fn api_gateway_events_reach_the_same_routes() {
         "version": "2.0", "routeKey": "$default", "rawPath": "/prod/v1/me", "rawQueryString": "", "headers": headers,
         "requestContext": {"stage": "prod", "timeEpoch": 1, "http": {"method": "GET", "path": "/prod/v1/me"}}, "isBase64Encoded": false,
     });
-    for event in [rest, http] {
+    let mut staged_as_v1 = rest.clone();
+    staged_as_v1["requestContext"]["stage"] = json!("v1");
+    for event in [rest, staged_as_v1, http] {
         let answer = cloud.invoke(API, event).await;
         assert_eq!(answer["statusCode"], 200, "{answer}");
         assert_contains(answer["body"].text(), "user:ana");

@@ -44,6 +44,18 @@ async fn a_full_process_refuses_at_once_and_recovers() {
 }
 
 #[tokio::test]
+async fn an_event_stream_counts_as_an_open_request() {
+    let world = World::start().await;
+    let (run, server) = (world.held_refund().await, world.another_server(&["--open-requests", "1"]).await);
+    let (api, path) =
+        (server.api(&world.admin_key), format!("/v1/sessions/{}/stream", run["session"].text()));
+    let stream = api.request(reqwest::Method::GET, &path).send().await.unwrap();
+    api.get("/v1/me").await.is(503);
+    drop(stream);
+    until("its place is free", async || api.get("/v1/me").await.status == 200).await;
+}
+
+#[tokio::test]
 async fn a_tenant_whose_queue_is_not_moving_gets_no_more_runs_but_still_its_replays() {
     let world = World::with(|setup| setup.flags(&["--role", "api"])).await;
     let (once, message) =
