@@ -100,6 +100,11 @@ pub struct ActionCall {
 }
 
 impl ActionCall {
+    pub fn may_have_changed_the_world(&self) -> bool {
+        self.changes_the_world()
+            && (self.status == CallStatus::Succeeded || self.code() == Some(FailureCode::OutcomeUnknown))
+    }
+
     pub fn changes_the_world(&self) -> bool {
         self.effect.is_some_and(Effect::changes_the_world)
     }

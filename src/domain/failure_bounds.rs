@@ -47,9 +47,10 @@ impl FailureBounds {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::domain::testing::seeded;
-    use proptest::prelude::*;
 
     proptest! {
         #![proptest_config(seeded())]

@@ -93,8 +93,9 @@ fn replace_lone_surrogates(mut rest: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use serde_json::json;
+
+    use super::*;
 
     #[test]
     fn only_lone_surrogates_are_replaced() {

@@ -140,9 +140,10 @@ pub fn tool_name(binding: &str, action: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::domain::testing::seeded;
-    use proptest::prelude::*;
 
     proptest! {
         #![proptest_config(seeded())]

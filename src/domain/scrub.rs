@@ -121,11 +121,12 @@ fn unescape(text: &[u8]) -> Option<(u8, usize)> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::domain::testing::seeded;
     use base64::engine::general_purpose::STANDARD;
     use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
     use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::testing::seeded;
 
     proptest! {
         #![proptest_config(seeded())]

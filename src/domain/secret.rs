@@ -67,6 +67,18 @@ impl Secret {
         Self::read(kind, secret).map(drop)
     }
 
+    /// Whether the two have the same password, card number or token.
+    pub fn is_typed_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Token(one), Self::Token(other))
+            | (Self::Basic { password: one, .. }, Self::Basic { password: other, .. })
+            | (Self::Card(PaymentCard { number: one, .. }), Self::Card(PaymentCard { number: other, .. })) => {
+                one.expose_secret() == other.expose_secret()
+            }
+            _ => std::ptr::eq(self, other),
+        }
+    }
+
     /// Reads a secret that has passed `check`, or that we sealed ourselves.
     pub fn read(kind: CredentialKind, secret: &Value) -> Result<Self> {
         let field = |name: &str| secret[name].as_str().unwrap_or_default();

@@ -182,9 +182,10 @@ impl SourcePolicy {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::domain::testing::seeded;
-    use proptest::prelude::*;
 
     proptest! {
         #![proptest_config(seeded())]

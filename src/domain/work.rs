@@ -154,9 +154,10 @@ impl Errand {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::domain::testing::seeded;
-    use proptest::prelude::*;
 
     proptest! {
         #![proptest_config(seeded())]

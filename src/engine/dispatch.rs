@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use futures_util::future::join_all;
+use url::Url;
 
 use super::run::Finding;
 use super::worker::Shift;
@@ -15,7 +16,6 @@ use crate::service::keyring::{self, Wanted};
 use crate::service::live::Live;
 use crate::service::oauth;
 use crate::skills::{self, Invocation};
-use url::Url;
 
 pub async fn send(shift: &Shift, live: &Live, ids: &[String]) -> Finding {
     let (started, setup) = (Instant::now(), &live.state.surroundings.setup);
@@ -68,7 +68,7 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
         owner: state.record.vault_owner(call).filter(|_| used == Some(PERSONAL_LOGIN)),
     };
     let url = Url::parse(&request.url).map_err(|error| Error::internal(error.to_string()))?;
-    let mut may_repeat = true;
+    let mut first_refusal = None;
     loop {
         let opened = keyring::open(services, &state.tenant, &wanted).await?;
         if let Some(name) = opened.lacks_grant() {
@@ -80,7 +80,7 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
             return Ok(Outcome::Failed(FailureCode::CredentialUnavailable.because(cause)));
         }
         if is_late() {
-            return Ok(Outcome::NotSent);
+            return Ok(first_refusal.unwrap_or(Outcome::NotSent));
         }
 
         let (http, keyring) = (&services.http, &opened.keyring);
@@ -94,14 +94,18 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
 
         // A token that was turned away is replaced. Only a read is then sent again.
         let Some(refused) = opened.oauth.filter(|_| opened.keyring.was_refused()) else { return Ok(outcome) };
-        if oauth::expire(services, &state.tenant, &refused).await.is_err() {
+        // An MCP call is several requests, and the 401 may have come after the tool did its work.
+        let did_nothing =
+            matches!(&outcome, Outcome::Failed(failure) if failure.code == FailureCode::HttpError);
+        if oauth::expire(services, &state.tenant, &refused).await.is_err() || !did_nothing {
             return Ok(outcome);
         }
         if call.changes_the_world() {
             return Ok(Outcome::Failed(FailureCode::TokenRefused.because("The service answered 401 to the OAuth token, which will be replaced. You may propose the same call again.")));
         }
-        if !std::mem::take(&mut may_repeat) {
+        if first_refusal.is_some() {
             return Ok(outcome);
         }
+        first_refusal = Some(outcome);
     }
 }

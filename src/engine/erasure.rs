@@ -11,16 +11,16 @@ use crate::store::{erasure, job};
 
 pub async fn erase_principal(Shift { services, lease, .. }: &Shift) -> Result<()> {
     let (database, tenant, principal) =
-        (&services.database, &lease.tenant, lease.id.trim_start_matches(JOB_PREFIX));
+        (&services.database, &lease.tenant, lease.id.strip_prefix(JOB_PREFIX).unwrap_or_default());
     let (conversations, mut pause) =
         (erasure::conversations_of(database, tenant, principal).await?, Duration::ZERO);
     if conversations.is_empty() {
         // Again, for the usage that their last Runs have added.
-        erasure::belongings_of(database, tenant, principal).await?;
+        erasure::erase_belongings(database, tenant, principal).await?;
         return job::delete(database, lease).await;
     }
     for id in &conversations {
-        for run in erasure::conversation(database, tenant, id).await? {
+        for run in erasure::erase_conversation(database, tenant, id).await? {
             job::wake(database, tenant, &Errand::Cancel(run).id(), Errand::JOB).await?;
             pause = limits::POLL_INTERVAL / 2;
         }

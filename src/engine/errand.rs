@@ -3,7 +3,6 @@
 use super::worker::Shift;
 use crate::domain::access::Caller;
 use crate::domain::card::Card;
-use crate::domain::error::ErrorKind;
 use crate::domain::error::{Error, Result};
 use crate::domain::event::EventData;
 use crate::domain::state::SessionState;
@@ -16,16 +15,6 @@ use crate::store::session::Locator;
 use crate::store::{approval, card, job, run, schedule, session};
 
 pub async fn run(shift: &Shift, losses: i32) -> Result<()> {
-    match attempt(shift, losses).await {
-        // Its Session has been deleted.
-        Err(error) if error.kind == ErrorKind::NotFound => {
-            job::delete(&shift.services.database, &shift.lease).await
-        }
-        outcome => outcome,
-    }
-}
-
-async fn attempt(shift: &Shift, losses: i32) -> Result<()> {
     let (services, lease) = (&*shift.services, &shift.lease);
     let (database, tenant) = (&services.database, &lease.tenant);
     // Dropping one would strand whoever waits for it, so it is only put off.

@@ -42,19 +42,17 @@ pub async fn carry_on(shift: &Shift, mut live: Live, mut step: Step) -> Result<(
             Step::Send(calls) => (dispatch::send(shift, &live, calls).await, 0),
             Step::Rest(_) | Step::Done => return Ok(()),
         };
-        let payer = live.state.active().map(|active| active.run.clone()).filter(|_| tokens > 0);
+        let payer = live
+            .state
+            .active()
+            .filter(|_| tokens > 0)
+            .map(|active| (active.run.deployment.clone(), active.run.requester.clone()));
         match (record(shift, &mut live, &finding).await?, payer) {
             (Some(next), _) => step = next,
             // The Run is no longer ours, but the provider will bill for the answer all the same.
-            (None, Some(run)) => {
-                return budget::charge(
-                    &shift.services.database,
-                    &shift.lease.tenant,
-                    &run.deployment,
-                    &run.requester,
-                    tokens,
-                )
-                .await;
+            (None, Some((deployment, requester))) => {
+                let (database, tenant) = (&shift.services.database, &shift.lease.tenant);
+                return budget::charge(database, tenant, &deployment, &requester, tokens).await;
             }
             (None, None) => return Ok(()),
         }

@@ -4,22 +4,13 @@ use reqwest::Method;
 
 use super::worker::Shift;
 use crate::domain::address::parse_url;
-use crate::domain::error::{ErrorKind, Result};
+use crate::domain::error::Result;
 use crate::domain::limits;
 use crate::domain::webhook::{Attempt, Delivery, Webhook};
 use crate::service::webhook::NOUN;
 use crate::store::{job, tenant, webhook};
 
 pub async fn deliver(shift: &Shift, losses: i32) -> Result<()> {
-    match attempt(shift, losses).await {
-        Err(error) if error.kind == ErrorKind::NotFound => {
-            job::delete(&shift.services.database, &shift.lease).await
-        }
-        outcome => outcome,
-    }
-}
-
-async fn attempt(shift: &Shift, losses: i32) -> Result<()> {
     let (database, lease, tenant) = (&shift.services.database, &shift.lease, &shift.lease.tenant);
     let mut delivery = webhook::delivery(database, tenant, &lease.id).await?;
     let (target, sealed) = webhook::get(database, tenant, &delivery.webhook).await?;

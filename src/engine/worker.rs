@@ -11,7 +11,7 @@ use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
 use super::{Deadline, agent_draft, browser_context, errand, monitor, proposal, run, skill_source, sweep};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::limits;
 use crate::domain::work::Errand;
 use crate::service::change::{Slot, Work};
@@ -25,11 +25,13 @@ const KINDS: &[(&str, Handler)] = &[
     ("run", |shift, losses| Box::pin(run::resume(shift, losses, None))),
     (service::proposal::JOB, |shift, losses| Box::pin(proposal::step(shift, losses))),
     (service::skill_source::JOB, |shift, losses| Box::pin(skill_source::sync(shift, losses))),
-    (Errand::JOB, |shift, losses| Box::pin(errand::run(shift, losses))),
+    (Errand::JOB, |shift, losses| Box::pin(shift.unless_deleted(errand::run(shift, losses)))),
     (service::agent_draft::JOB, |shift, losses| Box::pin(agent_draft::step(shift, losses))),
     (service::project::MONITOR_JOB, |shift, losses| Box::pin(monitor::read(shift, losses))),
     (crate::store::browser_context::JOB, |shift, _| Box::pin(browser_context::close_if_idle(shift))),
-    (crate::store::webhook::JOB, |shift, losses| Box::pin(super::webhook::deliver(shift, losses))),
+    (crate::store::webhook::JOB, |shift, losses| {
+        Box::pin(shift.unless_deleted(super::webhook::deliver(shift, losses)))
+    }),
     (service::erasure::JOB, |shift, _| Box::pin(super::erasure::erase_principal(shift))),
     ("sweep", |shift, _| Box::pin(sweep::sweep(shift))),
 ];
@@ -211,6 +213,16 @@ impl Shift {
                 tracing::error!(job = self.lease.id, %error, "a job stopped on an error");
             },
             () = self.renew() => {}
+        }
+    }
+
+    /// Ends the job if what it is about has been deleted.
+    async fn unless_deleted(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
+        match work.await {
+            Err(error) if error.kind == ErrorKind::NotFound => {
+                job::delete(&self.services.database, &self.lease).await
+            }
+            outcome => outcome,
         }
     }
 

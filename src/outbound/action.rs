@@ -164,6 +164,7 @@ pub fn no_answer(error: &SendError, is_change: bool) -> Failure {
     match error {
         SendError::Refused(_) => FailureCode::AddressRefused.because(what),
         SendError::Unreachable(_) => FailureCode::ConnectionFailed.because(what),
+        SendError::Late => FailureCode::Timeout.because(what),
         _ if is_change => unknown(&what),
         SendError::TimedOut => FailureCode::Timeout.because(what),
         _ => FailureCode::ConnectionFailed.because(what),

@@ -56,8 +56,7 @@ impl Registry {
         let received = sent.await.map_err(unreachable)?;
         let status = received.status.as_u16();
         match status {
-            200 if received.body.len() > most_bytes => Err(unreachable(SendError::TooLarge(most_bytes))),
-            200 => received.interrupted.clone().map_or(Ok(received), |error| Err(unreachable(error))),
+            200 => received.whole(most_bytes).map_err(unreachable),
             404 | 410 => Err(Error::not_on_clawhub("The registry has no such Skill, version or file.")),
             403 => Err(Error::verification_failed("The registry has blocked or hidden this Skill.")),
             423 => Err(Error::verification_failed("The registry has not finished scanning this Skill.")),

@@ -23,6 +23,9 @@ pub enum SendError {
     /// Nothing was sent.
     #[error("could not connect: {0}")]
     Unreachable(String),
+    /// Nothing was sent.
+    #[error("the time to send it ran out first")]
+    Late,
     #[error("no answer came in time")]
     TimedOut,
     #[error("the connection broke: {0}")]
@@ -42,6 +45,15 @@ pub struct Received {
 impl Received {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
+    }
+
+    /// Fails if the body broke off or was cut.
+    pub fn whole(self, most_bytes: usize) -> Result<Self, SendError> {
+        match self.interrupted {
+            Some(error) => Err(error),
+            None if self.body.len() > most_bytes => Err(SendError::TooLarge(most_bytes)),
+            None => Ok(self),
+        }
     }
 
     pub fn redirect(&self, from: &Url) -> Option<Url> {
@@ -108,12 +120,8 @@ impl Http {
             let received = self
                 .send(Method::GET, url.clone(), limits::IMPORT_TIME, most_bytes, |builder| builder)
                 .await?;
-            match (received.redirect(&url), &received.interrupted) {
-                (Some(next), _) => url = next,
-                (_, Some(error)) => return Err(error.clone()),
-                _ if received.body.len() > most_bytes => return Err(SendError::TooLarge(most_bytes)),
-                _ => return Ok(received),
-            }
+            let Some(next) = received.redirect(&url) else { return received.whole(most_bytes) };
+            url = next;
         }
         Err(SendError::Broken("there were too many redirects".into()))
     }
@@ -127,6 +135,9 @@ impl Http {
         mut is_enough: impl FnMut(&[u8]) -> bool,
         complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<Received, SendError> {
+        if timeout.is_zero() {
+            return Err(SendError::Late);
+        }
         // An address written out in the URL never reaches the resolver.
         let literal = match url.host() {
             Some(Host::Ipv4(address)) => Some(address.into()),

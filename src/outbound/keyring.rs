@@ -104,22 +104,18 @@ impl Keyring {
             secret.teach(&mut scrubber);
             scrubber.text(text) != text
         };
-        let carried: Vec<_> = self
-            .secrets
-            .iter()
-            .filter(|(_, secret)| secret.as_ref().is_ok_and(holds))
-            .map(|(credential, _)| credential)
-            .collect();
-        if !may_pay && carried.iter().any(|credential| credential.kind == CredentialKind::PaymentCard) {
+        let readable =
+            self.secrets.iter().filter_map(|(credential, secret)| Some((credential, secret.as_ref().ok()?)));
+        let carried: Vec<_> = readable.filter(|(_, secret)| holds(secret)).collect();
+        if !may_pay && carried.iter().any(|(credential, _)| credential.kind == CredentialKind::PaymentCard) {
             return Err("The page tried to send the card, which takes an approved click.".into());
         }
         // One password may be saved for several sites.
-        let is_allowed = |kind| {
-            carried
-                .iter()
-                .any(|credential| credential.kind == kind && check_origin(credential, &origin(url)).is_ok())
+        let is_allowed = |secret: &Secret| {
+            let mut same = carried.iter().filter(|(_, other)| other.is_typed_as(secret));
+            same.any(|(credential, _)| check_origin(credential, &origin(url)).is_ok())
         };
-        if carried.iter().all(|credential| is_allowed(credential.kind)) {
+        if carried.iter().all(|(_, secret)| is_allowed(secret)) {
             return Ok(());
         }
         Err(format!(

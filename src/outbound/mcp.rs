@@ -133,11 +133,8 @@ impl<'a> Client<'a> {
         }
         self.requests += 1;
         let message = json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params});
-        let time_left = (self.time_left)();
-        if time_left.is_zero() {
-            return Err(no_answer(&SendError::TimedOut, false));
-        }
-        let received = self.send(Method::POST, Some(message), &headers, time_left, is_change).await?;
+        let received =
+            self.send(Method::POST, Some(message), &headers, (self.time_left)(), is_change).await?;
         let text = String::from_utf8_lossy(&received.body);
         let answer = answer_in(&text, self.requests)
             .or_else(|| Some(json::parse_lossy(&text)?.0).filter(Value::is_object));

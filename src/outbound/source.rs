@@ -6,7 +6,7 @@ use reqwest::Method;
 use url::Url;
 
 use super::action::{no_answer, refusal};
-use super::http::{Http, Received, SendError};
+use super::http::{Http, Received};
 use super::keyring::Keyring;
 use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::limits;
@@ -32,14 +32,17 @@ pub async fn fetch(
             |builder| builder,
         );
         let received = sent.await.map_err(|error| no_answer(&error, false))?;
-        match (received.redirect(&url), &received.interrupted) {
-            (Some(next), _) => url = next,
-            _ if !received.status.is_success() => return Err(refusal(&received, &Keyring::default(), false)),
-            (_, Some(error)) => return Err(no_answer(error, false)),
-            _ if received.body.len() > limits::SOURCE_BYTES => {
-                return Err(no_answer(&SendError::TooLarge(limits::SOURCE_BYTES), false));
+        match received.redirect(&url) {
+            Some(next) => url = next,
+            None if !received.status.is_success() => {
+                return Err(refusal(&received, &Keyring::default(), false));
             }
-            _ => return Ok((url, received)),
+            None => {
+                return Ok((
+                    url,
+                    received.whole(limits::SOURCE_BYTES).map_err(|error| no_answer(&error, false))?,
+                ));
+            }
         }
     }
     Err(FailureCode::HttpError.because("The source redirects too often."))

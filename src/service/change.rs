@@ -150,7 +150,9 @@ impl Change<'_> {
     async fn start_work(&self, live: &mut Live) -> Result<(Option<JobChange>, Option<Step>)> {
         let Some(JobChange::Wake { id, .. }) = live.wake() else { return Ok((None, None)) };
         let job = live.job.clone().filter(|job| job.id == id);
-        if job.as_ref().is_some_and(|job| job.leased) {
+        // Until this commit, the stored calls of a Run that it cancels would count as held.
+        let ends_a_run = live.state.runs.iter().any(|record| record.run.status.has_ended());
+        if ends_a_run || job.as_ref().is_some_and(|job| job.leased) {
             return Ok((live.wake(), None));
         }
         live.refresh(self.services).await?;

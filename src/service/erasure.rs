@@ -18,7 +18,7 @@ pub async fn delete_session(services: &Services, command: &Command, id: &str) ->
                 "This Session is a child's or a task's. Delete its conversation, {conversation}."
             )));
         }
-        match &erasure::conversation(sql, command.tenant(), id).await?[..] {
+        match &erasure::erase_conversation(sql, command.tenant(), id).await?[..] {
             [] => Ok(()),
             unfinished => Err(Error::state_conflict(format!(
                 "These Runs have not ended: {}. Cancel them first.",
@@ -26,13 +26,13 @@ pub async fn delete_session(services: &Services, command: &Command, id: &str) ->
             ))),
         }
     };
-    command.once(services, id, deleting).await.map(drop)
+    command.once(services, &format!("erasure of {id}"), deleting).await.map(drop)
 }
 
 pub async fn erase_principal(services: &Services, command: &Command, principal: &str) -> Result<()> {
     check_principal("principal", principal)?;
     let erasing = async |sql: &Transaction, _| {
-        erasure::belongings_of(sql, command.tenant(), principal).await?;
+        erasure::erase_belongings(sql, command.tenant(), principal).await?;
         job::wake(sql, command.tenant(), &format!("{JOB_PREFIX}{principal}"), JOB).await
     };
     command.once(services, super::credential::NOUN, erasing).await.map(|_| services.announce_job())

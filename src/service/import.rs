@@ -29,7 +29,7 @@ pub async fn import(
     let NewImport { id, description, instructions, mcp, openapi, overrides } = new;
     let tenant = command.tenant();
     check_name_pattern("id", &id)?;
-    if let Some(replay) = command.replay(services).await? {
+    if !dry_run && let Some(replay) = command.replay(services).await? {
         return Ok(replay);
     }
     // The source is named for the Skill and not the address, so that a service that moves is an upgrade.

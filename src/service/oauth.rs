@@ -158,13 +158,14 @@ pub async fn expire(services: &Services, tenant: &str, seen: &Sealed) -> Result<
 
 /// Refreshes the grant if that is due. Says why, if it is left with no token to send.
 pub async fn freshen(services: &Services, tenant: &str, sealed: &mut Sealed) -> Result<Option<String>> {
-    let (database, seen, started) = (&services.database, sealed.clone(), Instant::now());
+    let (database, mut seen, started) = (&services.database, sealed.clone(), Instant::now());
     let claim_time = limits::TOKEN_REQUEST_TIME + limits::STATEMENT_TIME;
-    let is_due = |sealed: &Sealed| {
-        let grant = sealed.credential.grant.as_ref().filter(|grant| grant.status == GrantStatus::Active);
-        sealed.ciphertext == seen.ciphertext
-            && grant.and_then(|grant| grant.refresh_at).is_some_and(|at| at <= sealed.read_at)
+    let refresh_at = |sealed: &Sealed| {
+        sealed.credential.grant.as_ref().filter(|grant| grant.status == GrantStatus::Active)?.refresh_at
     };
+    // Not by the ciphertext, which a new master key changes too.
+    let due_at = refresh_at(sealed).filter(|at| *at <= sealed.read_at);
+    let is_due = |sealed: &Sealed| due_at.is_some() && refresh_at(sealed) == due_at;
     let (mut failures, mut cause) = (0, "another process is still refreshing it".to_owned());
     while is_due(sealed) && failures < limits::REFRESH_ATTEMPTS && started.elapsed() < 2 * claim_time {
         if !credential::claim_refresh(database, tenant, &seen, claim_time).await? {
@@ -179,7 +180,7 @@ pub async fn freshen(services: &Services, tenant: &str, sealed: &mut Sealed) -> 
         }
         let current = credential::find(database, tenant, SHARED, &seen.credential.name).await?;
         let Some(current) = current else { return Ok(Some("it was deleted".into())) };
-        *sealed = current;
+        (seen, *sealed) = (current.clone(), current);
     }
     let expired = sealed.credential.grant.as_ref().is_some_and(|grant| grant.has_expired(sealed.read_at));
     Ok(match sealed.credential.is_usable(sealed.read_at) {

@@ -27,6 +27,6 @@ pub async fn delete_tenant(database: &Database, name: &str) -> Result<()> {
             "the tenant `{name}` is enabled. Deleting cannot be undone, so disable it first"
         )));
     }
-    while erasure::some_of_tenant(database, name).await? {}
+    while erasure::erase_some_of_tenant(database, name).await? {}
     Ok(())
 }

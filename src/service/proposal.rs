@@ -6,7 +6,6 @@ use base64::engine::general_purpose::STANDARD;
 use super::command::{Command, Done};
 use super::profile::check_can_call_models;
 use super::{Services, skill_source};
-
 use crate::domain::error::{Error, Result, require};
 use crate::domain::names::new_id;
 use crate::domain::notice::Notice;

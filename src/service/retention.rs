@@ -42,7 +42,7 @@ pub async fn enforce(database: &Database) -> Result<bool> {
             let idle = retention::idle_conversations(database, &tenant, ago(days)).await?;
             is_behind |= idle.len() == limits::ERASED_AT_ONCE;
             for id in &idle {
-                erasure::conversation(database, &tenant, id).await?;
+                erasure::erase_conversation(database, &tenant, id).await?;
             }
         }
     }

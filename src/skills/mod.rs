@@ -13,9 +13,8 @@ mod source;
 mod unblock;
 mod work;
 
-use serde_json::Value;
-
 pub use invocation::Invocation;
+use serde_json::Value;
 
 use crate::domain::DateTime;
 use crate::domain::action_call::Outcome;

@@ -39,24 +39,33 @@ impl<R: Send + 'static, A: Send + 'static> Batcher<R, A> {
 
     /// `pick` finds the batcher within the database, for a task that outlives the caller.
     pub async fn ask(database: &Database, pick: fn(&Database) -> &Self, request: R) -> Result<A> {
-        let (answer, answered) = oneshot::channel();
-        {
-            let mut queue = pick(database).queue();
-            queue.waiting.push((request, answer));
-            // Another lane opens only for a crowd, since two small batches cost more than one.
-            if queue.lanes_in_use < limits::BATCH_LANES
-                && queue.waiting.len() > queue.lanes_in_use * limits::BATCH_SIZE / 4
-            {
-                queue.lanes_in_use += 1;
-                let database = database.clone();
-                tokio::spawn(async move { pick(&database).run_lane(&database).await });
+        let (answer, mut answered) = oneshot::channel();
+        pick(database).queue().waiting.push((request, answer));
+        // Another lane opens only for a crowd, since two small batches cost more than one.
+        Self::open_lane(database, pick, limits::BATCH_SIZE / 4);
+        let answer = match tokio::time::timeout(limits::BATCH_PATIENCE, &mut answered).await {
+            Err(_) => {
+                // Or for whoever is behind a slow one.
+                Self::open_lane(database, pick, 0);
+                tokio::time::timeout(limits::STATEMENT_TIME, answered).await
             }
-        }
-        let answer = tokio::time::timeout(limits::STATEMENT_TIME, answered).await;
+            prompt => prompt,
+        };
         answer
             .ok()
             .and_then(Result::ok)
             .unwrap_or_else(|| Err(Error::unavailable("the database did not answer in time")))
+    }
+
+    fn open_lane(database: &Database, pick: fn(&Database) -> &Self, waiting_per_lane: usize) {
+        let mut queue = pick(database).queue();
+        if queue.lanes_in_use < limits::BATCH_LANES
+            && queue.waiting.len() > queue.lanes_in_use * waiting_per_lane
+        {
+            queue.lanes_in_use += 1;
+            let database = database.clone();
+            tokio::spawn(async move { pick(&database).run_lane(&database).await });
+        }
     }
 
     async fn run_lane(&self, database: &Database) {

@@ -10,8 +10,9 @@ use std::time::Duration;
 use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
 use serde::de::DeserializeOwned;
 use tokio_postgres::error::SqlState;
-use tokio_postgres::types::{FromSql, ToSql, Type};
+use tokio_postgres::types::{FromSql, FromSqlOwned, ToSql, Type};
 use tokio_postgres::{Client, Row};
+use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::batch::Batcher;
 use super::clock::Moment;
@@ -76,6 +77,23 @@ pub trait Sql: Sync {
         async { self.row(sql, params).await?.ok_or_else(|| Error::internal("a statement returned no row")) }
     }
 
+    /// The first column of each row.
+    fn values<T: FromSqlOwned>(
+        &self,
+        sql: &str,
+        params: &[&dyn Param],
+    ) -> impl Future<Output = Result<Vec<T>>> + Send {
+        async { self.rows(sql, params).await?.iter().map(|row| Ok(row.try_get(0)?)).collect() }
+    }
+
+    fn value<T: FromSqlOwned>(
+        &self,
+        sql: &str,
+        params: &[&dyn Param],
+    ) -> impl Future<Output = Result<Option<T>>> + Send {
+        async { Ok(self.values(sql, params).await?.into_iter().next()) }
+    }
+
     fn record<T: DeserializeOwned>(
         &self,
         sql: &str,
@@ -96,6 +114,7 @@ pub trait Sql: Sync {
 #[derive(Clone)]
 pub struct Database {
     pool: Pool,
+    tls: MakeRustlsConnect,
     /// How long an open transaction may wait for a lock or sit idle.
     patience: Duration,
     pub(super) batchers: Arc<Batchers>,
@@ -127,7 +146,12 @@ impl Database {
                 Box::pin(session::around_deployments(database, names))
             }),
         });
-        Ok(Self { pool, batchers, patience: (lease * 3 / 4).min(limits::STATEMENT_TIME * 3 / 4) })
+        Ok(Self {
+            pool,
+            tls: target.tls.clone(),
+            batchers,
+            patience: (lease * 3 / 4).min(limits::STATEMENT_TIME * 3 / 4),
+        })
     }
 
     /// Sends one statement, and says when. An error from Postgres itself is left to the caller.
@@ -141,7 +165,9 @@ impl Database {
         match within_time(query(&connection, sql, params)).await {
             Ok(answer) => Ok((sent, answer)),
             Err(silence) => {
-                // Whatever it is stuck on, the next statement must not queue behind it.
+                // Whatever it is stuck on, the next statement must not queue behind it, nor pile up beside it.
+                let (token, tls) = (connection.cancel_token(), self.tls.clone());
+                tokio::spawn(within_time(async move { token.cancel_query(tls).await }));
                 drop(Object::take(connection));
                 Err(silence)
             }

@@ -1,5 +1,8 @@
 //! Deployments, and the revision that each change leaves.
 
+use serde::Deserialize;
+use utoipa::IntoParams;
+
 use super::database::Sql;
 use super::select::{Order, Select};
 use crate::domain::access::Caller;
@@ -8,8 +11,6 @@ use crate::domain::error::{Error, Result};
 use crate::domain::json;
 use crate::domain::page::{Page, Paging};
 use crate::domain::setup::Revision;
-use serde::Deserialize;
-use utoipa::IntoParams;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]

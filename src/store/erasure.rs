@@ -5,25 +5,17 @@ use crate::domain::error::Result;
 use crate::domain::limits;
 
 /// Gives the unfinished Runs that stood in the way, if any did.
-pub async fn conversation(sql: &impl Sql, tenant: &str, id: &str) -> Result<Vec<String>> {
-    sql.rows("SELECT erase_conversation($1, $2)", &[&tenant, &id])
-        .await?
-        .iter()
-        .map(|row| Ok(row.try_get(0)?))
-        .collect()
+pub async fn erase_conversation(sql: &impl Sql, tenant: &str, id: &str) -> Result<Vec<String>> {
+    sql.values("SELECT erase_conversation($1, $2)", &[&tenant, &id]).await
 }
 
 pub async fn conversations_of(sql: &impl Sql, tenant: &str, owner: &str) -> Result<Vec<String>> {
     let query = "SELECT id FROM sessions WHERE tenant_id = $1 AND owner = $2 AND conversation_id IS NULL ORDER BY id LIMIT $3";
-    sql.rows(query, &[&tenant, &owner, &(limits::ERASED_AT_ONCE as i64)])
-        .await?
-        .iter()
-        .map(|row| Ok(row.try_get(0)?))
-        .collect()
+    sql.values(query, &[&tenant, &owner, &(limits::ERASED_AT_ONCE as i64)]).await
 }
 
 /// Everything of a principal's that is outside Sessions. Their tokens stay in the tenant's total.
-pub async fn belongings_of(sql: &impl Sql, tenant: &str, principal: &str) -> Result<()> {
+pub async fn erase_belongings(sql: &impl Sql, tenant: &str, principal: &str) -> Result<()> {
     let query = "WITH logins AS (DELETE FROM credentials WHERE tenant_id = $1 AND owner = $2),
         replays AS (DELETE FROM idempotency_keys WHERE tenant_id = $1 AND principal = $2),
         days AS (DELETE FROM usage_days WHERE tenant_id = $1 AND principal = $2),
@@ -33,6 +25,6 @@ pub async fn belongings_of(sql: &impl Sql, tenant: &str, principal: &str) -> Res
 }
 
 /// Says whether more is left.
-pub async fn some_of_tenant(sql: &impl Sql, tenant: &str) -> Result<bool> {
+pub async fn erase_some_of_tenant(sql: &impl Sql, tenant: &str) -> Result<bool> {
     Ok(sql.one("SELECT erase_tenant($1, $2)", &[&tenant, &(limits::SWEEP_ROWS as i32)]).await?.try_get(0)?)
 }

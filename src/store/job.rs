@@ -44,8 +44,7 @@ pub async fn claim(
 pub async fn next_due(sql: &impl Sql, kinds: Vec<&str>) -> Result<Option<Duration>> {
     let query = "SELECT greatest(extract(epoch FROM due_at - clock_timestamp()), 0)::float8 FROM jobs
         WHERE leased_until IS NULL AND kind = ANY ($1) ORDER BY due_at LIMIT 1";
-    let seconds = sql.row(query, &[&kinds]).await?.map(|row| row.try_get(0)).transpose()?;
-    Ok(seconds.map(Duration::from_secs_f64))
+    Ok(sql.value(query, &[&kinds]).await?.map(Duration::from_secs_f64))
 }
 
 /// Returns whether the lease is still ours.

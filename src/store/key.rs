@@ -1,5 +1,7 @@
 //! Bearer keys, of which only a hash is kept.
 
+use std::collections::HashMap;
+
 use super::batch::Batcher;
 use super::database::Database;
 use super::database::{Sql, record};
@@ -8,7 +10,6 @@ use crate::domain::error::Result;
 use crate::domain::key::Key;
 use crate::domain::page::{Page, Paging};
 use crate::domain::{DateTime, json};
-use std::collections::HashMap;
 
 #[derive(Clone)]
 pub struct Bearer {

@@ -26,13 +26,11 @@ pub async fn save(sql: &impl Sql, tenant: &str, profile: &Profile) -> Result<()>
 
 /// The name of a deployment that uses the profile, if one does.
 pub async fn user(sql: &impl Sql, tenant: &str, key: &str) -> Result<Option<String>> {
-    let row = sql
-        .row(
-            "SELECT name FROM deployments WHERE tenant_id = $1 AND profile_key = $2 LIMIT 1",
-            &[&tenant, &key],
-        )
-        .await?;
-    Ok(row.map(|row| row.try_get(0)).transpose()?)
+    sql.value(
+        "SELECT name FROM deployments WHERE tenant_id = $1 AND profile_key = $2 LIMIT 1",
+        &[&tenant, &key],
+    )
+    .await
 }
 
 pub async fn delete(sql: &impl Sql, tenant: &str, key: &str) -> Result<()> {

@@ -72,7 +72,7 @@ pub async fn awaiting_adoption(
     let query =
         "SELECT id FROM skill_proposals WHERE tenant_id = $1 AND status = 'submitted' AND adoption IS NULL
         AND skill::json->>'content_sha256' = ANY ($2)";
-    sql.rows(query, &[&tenant, &content_hashes]).await?.iter().map(|row| Ok(row.try_get(0)?)).collect()
+    sql.values(query, &[&tenant, &content_hashes]).await
 }
 
 pub async fn save(sql: &impl Sql, tenant: &str, whole: &ProposalRecord) -> Result<()> {
@@ -103,6 +103,5 @@ pub async fn prove_journey(sql: &impl Sql, journey: &str, release: &str) -> Resu
 }
 
 pub async fn proven_release(sql: &impl Sql, journey: &str) -> Result<Option<String>> {
-    let row = sql.row("SELECT release FROM proven_journeys WHERE journey = $1", &[&journey]).await?;
-    Ok(row.map(|row| row.try_get(0)).transpose()?)
+    sql.value("SELECT release FROM proven_journeys WHERE journey = $1", &[&journey]).await
 }

@@ -30,10 +30,7 @@ pub async fn idle_conversations(sql: &impl Sql, tenant: &str, since: DateTime) -
           AND NOT EXISTS (SELECT FROM sessions WHERE tenant_id = $1 AND conversation_id = s.id AND (updated_at >= $3 OR open_runs <> '{}'))
           AND NOT EXISTS (SELECT FROM schedules WHERE tenant_id = $1 AND session_id = s.id AND status = 'active')
         ORDER BY id LIMIT $4";
-    let rows = sql
-        .rows(query, &[&tenant, &first_id_at("sess", since), &since, &(limits::ERASED_AT_ONCE as i64)])
-        .await?;
-    rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
+    sql.values(query, &[&tenant, &first_id_at("sess", since), &since, &(limits::ERASED_AT_ONCE as i64)]).await
 }
 
 pub async fn prune_audit(sql: &impl Sql, tenant: &str, before: DateTime) -> Result<()> {

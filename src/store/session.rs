@@ -64,11 +64,7 @@ pub async fn list(
 pub async fn gateway_of(sql: &impl Sql, caller: &Caller, deployment: &str) -> Result<Option<String>> {
     let query =
         "SELECT id FROM sessions WHERE tenant_id = $1 AND deployment_id = $2 AND owner = $3 AND gateway";
-    Ok(sql
-        .row(query, &[&caller.tenant, &deployment, &caller.principal])
-        .await?
-        .map(|row| row.try_get(0))
-        .transpose()?)
+    sql.value(query, &[&caller.tenant, &deployment, &caller.principal]).await
 }
 
 /// How far each of these Sessions has got.

@@ -63,8 +63,7 @@ pub(super) fn notice_row(notice: &Notice) -> Value {
 
 /// Returns the ids of the deliveries.
 pub async fn queue(sql: &impl Sql, tenant: &str, notice: &Notice) -> Result<Vec<String>> {
-    let rows = sql.rows("SELECT queue_deliveries($1, $2)", &[&tenant, &json!([notice_row(notice)])]).await?;
-    rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
+    sql.values("SELECT queue_deliveries($1, $2)", &[&tenant, &json!([notice_row(notice)])]).await
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -68,6 +68,22 @@ async fn a_lost_keyed_write_is_sent_again_under_the_same_key() {
 }
 
 #[tokio::test]
+async fn a_keyed_write_that_was_lost_long_ago_is_not_sent_again() {
+    let mut world = short_leases("keyed").await;
+    world.shop.script("", [Answer::reset().after(gate())]);
+    world.model.script([refund("7", 500), Turn::say("Done.")]);
+    let run = world.begin("Go").await;
+    world.shop.wait_for_writes(1).await;
+    world.server.kill().await;
+    let age = r#"UPDATE action_calls SET record = regexp_replace(record, '"(send_by|settle_after)":"\d+', '"\1":"2020', 'g')"#;
+    world.database.execute(age).await;
+    world.restart().await;
+
+    assert_has(&world.calls(&world.ended(&run).await).await, json!([{"error": {"code": "outcome_unknown"}}]));
+    assert_eq!(world.shop.writes().len(), 1);
+}
+
+#[tokio::test]
 async fn a_lost_read_is_sent_again() {
     let mut world = short_leases("none").await;
     let calls = lose_worker_during(&mut world, get_order("7")).await;

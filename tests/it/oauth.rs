@@ -142,6 +142,48 @@ async fn a_token_that_is_turned_away_is_replaced_and_only_a_read_is_sent_again()
 }
 
 #[tokio::test]
+async fn an_mcp_write_stands_though_the_goodbye_after_it_is_turned_away() {
+    use axum::http::StatusCode;
+    let answer = async |axum::Json(request): axum::Json<Value>| {
+        let (status, result) = match request["method"].text() {
+            _ if request["params"]["_meta"].is_object() => (StatusCode::BAD_REQUEST, Value::Null),
+            "tools/list" => {
+                (StatusCode::OK, json!({"tools": [{"name": "send", "inputSchema": {"type": "object"}}]}))
+            }
+            _ => (
+                StatusCode::OK,
+                json!({"protocolVersion": "2025-06-18", "content": [{"type": "text", "text": "Sent."}]}),
+            ),
+        };
+        let mut body = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
+        body.as_object_mut().unwrap().retain(|_, field| !field.is_null());
+        (status, [("mcp-session-id", "s")], axum::Json(body))
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    let routes = axum::routing::post(answer).delete(async || StatusCode::UNAUTHORIZED);
+    tokio::spawn(axum::serve(listener, axum::Router::new().route("/mcp", routes)).into_future());
+    let Some(scene) = Scene::start().await else { return };
+    let (world, saved) = (&scene.world, scene.world.api.get(CREDENTIAL).await.ok());
+    let secret = json!({"client_secret": "client-secret-1"});
+    world
+        .change(
+            CREDENTIAL,
+            json!({"kind": "oauth", "origins": [origin], "oauth": saved["oauth"], "secret": secret}),
+        )
+        .await;
+    scene.authorize().await;
+    let server = json!({"url": format!("{origin}/mcp"), "credential": "account"});
+    let skill = world.api.post("/v1/skills/import", json!({"id": "mail", "mcp": server})).await.is(201);
+    let slot = skill["credentials"].as_object().unwrap().keys().next().unwrap();
+    let binding = json!({"skill": {"id": "mail", "source": "mcp:mail", "version": 1}, "actions": ["send"], "credentials": {slot: "account"}});
+    world.api.put("/v1/deployments/support-prod/bindings/mail", binding).await.is(201);
+    world.model.script([Turn::call("mail__send", json!({}))]);
+
+    assert_has(&world.calls(&world.ask("Send").await).await, json!([{"status": "succeeded"}]));
+}
+
+#[tokio::test]
 async fn changing_the_scopes_takes_the_client_secret_again_and_drops_the_grant() {
     let Some(scene) = Scene::start().await else { return };
     scene.authorize().await;

@@ -34,6 +34,18 @@ async fn calls_holds_earlier_runs_and_siblings_but_no_refusal_or_other_session()
 }
 
 #[tokio::test]
+async fn a_held_call_that_a_new_message_cancels_does_not_count_against_that_message() {
+    let world = world_with_cap("calls").await;
+    world.model.script([refund("7", 900), refund("7", 300)]);
+    let held = world.ask("Refund 900").await;
+
+    let instead = json!({"session": held["session"], "input": "No, 300", "if_busy": "cancel_waiting"});
+    let run = world.api.post("/v1/runs?wait=60", instead).await.is(201);
+
+    assert_eq!(world.calls(&run).await.each("status"), ["succeeded"]);
+}
+
+#[tokio::test]
 async fn principal_calls_holds_a_held_call_of_another_session_until_it_is_rejected() {
     let world = world_with_cap("principal_calls").await;
     let outcome = async |api: &Api| {

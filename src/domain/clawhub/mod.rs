@@ -6,14 +6,14 @@ pub mod registry;
 
 use std::fmt;
 
+use bundle::FileHash;
+use inspection::Inspection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::DateTime;
 use super::error::{Error, Result, require};
 use super::skill::SkillRef;
-use bundle::FileHash;
-use inspection::Inspection;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reference {

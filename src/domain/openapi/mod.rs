@@ -3,6 +3,7 @@
 mod operation;
 mod schema;
 
+use operation::Operation;
 use serde_json::Value;
 use url::Url;
 
@@ -10,7 +11,6 @@ use super::address::check_base_url;
 use super::error::{Result, require};
 use super::import::{Draft, OpenApiImport};
 use super::json;
-use operation::Operation;
 
 const METHODS: &[&str] = &["get", "put", "post", "delete", "patch", "head", "options", "trace"];
 /// A longer chain of references is a loop.

@@ -5,17 +5,17 @@ pub mod session_log;
 pub mod submission;
 pub mod verification;
 
+use authoring::Rejected;
 use serde::{Deserialize, Serialize};
+use submission::{Adoption, Push, Submission, SubmissionAttempt};
 use utoipa::ToSchema;
+use verification::{Plan, Trial, Verification};
 
 use super::error::{Error, Result, check_version};
 use super::names::listed;
 use super::route::Route;
 use super::usage::Usage;
 use super::{DateTime, json, limits};
-use authoring::Rejected;
-use submission::{Adoption, Push, Submission, SubmissionAttempt};
-use verification::{Plan, Trial, Verification};
 
 /// The evidence journey that an adoption completes.
 pub const JOURNEY: &str = "skill-delivery";

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Incoming, SessionState};
 use crate::domain::access::Caller;
-use crate::domain::action_call::{ActionCall, CallStatus};
+use crate::domain::action_call::ActionCall;
 use crate::domain::event::EventData;
 use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::names::{listed, new_id};
@@ -142,14 +142,12 @@ impl SessionState {
         }
         let changes = self.calls_where(run, |_| true).into_iter().map(|index| {
             let call = &self.calls[index];
-            let took_effect =
-                call.status == CallStatus::Succeeded || call.code() == Some(FailureCode::OutcomeUnknown);
             let by_children = call
                 .children
                 .iter()
                 .filter(|child| child.may_have_made_changes())
                 .map(|child| child.changes.max(1));
-            u32::from(took_effect && call.changes_the_world() && !call.simulated) + by_children.sum::<u32>()
+            u32::from(call.may_have_changed_the_world() && !call.simulated) + by_children.sum::<u32>()
         });
         let (changes, spent) = (changes.sum(), self.own_spend(run).plus(self.lent(run)));
         let record = self.change_run(run);

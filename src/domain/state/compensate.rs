@@ -37,11 +37,9 @@ impl SessionState {
     fn left_to_undo(&self, run: usize) -> Vec<usize> {
         let Some(report) = &self.runs[run].run.compensation else { return Vec::new() };
         let is_left = |call: &ActionCall| {
-            let took_effect =
-                call.status == CallStatus::Succeeded || call.code() == Some(FailureCode::OutcomeUnknown);
             let reported = report.not_undone.iter().any(|left| left.action_call == call.id);
             let by_children = call.children.iter().any(Child::may_have_made_changes);
-            call.run == report.run && (by_children || call.changes_the_world() && took_effect) && !reported
+            call.run == report.run && (by_children || call.may_have_changed_the_world()) && !reported
         };
         let mut left: Vec<_> = (0..self.calls.len()).filter(|&index| is_left(&self.calls[index])).collect();
         left.sort_by_key(|&index| self.calls[index].send_by);

@@ -26,7 +26,15 @@ impl SessionState {
         let mut sent = Vec::new();
         for &index in &ready[..reads.clamp(1, limits::READS_AT_ONCE)] {
             let call = &self.calls[index];
+            let key_is_stale = call.attempts > 0
+                && call.changes_the_world()
+                && call.send_by.is_some_and(|sent| sent + limits::RESEND_TIME < self.now);
             match self.door(|other| other < index).recheck(call) {
+                _ if key_is_stale => {
+                    let why =
+                        FailureCode::WorkerLost.because("The service may have forgotten its key by now.");
+                    self.end_unsent(run, index, CallStatus::Failed, why);
+                }
                 Ok(ruling) if self.session().simulated => match (call.effect, ruling.decision) {
                     (Some(Effect::Internal), _) | (Some(Effect::Read), PolicyDecision::Allow) => {
                         sent.push(self.mark_running(run, index))

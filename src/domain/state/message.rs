@@ -1,5 +1,6 @@
 //! Opening a Session, queueing a message and canceling a Run.
 
+use super::finish::Ending;
 use super::{Changes, History, SessionState, Surroundings};
 use crate::domain::access::Caller;
 use crate::domain::action_call::ActionCall;
@@ -12,8 +13,6 @@ use crate::domain::session::{NewSession, Session, SessionRecord, Simulation};
 use crate::domain::usage::Usage;
 use crate::domain::work::Origin;
 use crate::domain::{DateTime, json, limits};
-
-use super::finish::Ending;
 
 /// A message to answer.
 #[derive(Default)]

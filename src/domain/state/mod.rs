@@ -4,6 +4,7 @@
 //! changed in one statement. The commit fails if the Session has moved meanwhile, so nothing is
 //! locked while we think.
 
+mod admit;
 mod advance;
 mod cards;
 mod children;

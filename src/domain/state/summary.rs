@@ -79,7 +79,10 @@ impl SessionState {
     }
 
     pub fn record_summary(&mut self, through: i64, answer: &Answer, took: Duration) {
-        let Some(run) = self.active_index() else { return };
+        // A worker that was frozen may bring a summary that another has since passed.
+        let Some(run) = self.active_index().filter(|_| through >= self.record.transcript_from) else {
+            return;
+        };
         let summary =
             json::clip(answer.message.text.trim(), limits::SUMMARY_BYTES.min(self.capacity() / 5)).to_owned();
         self.charge(run, answer.usage, took);

@@ -14,7 +14,7 @@ use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 use super::lost;
 use super::traffic::{Answered, Traffic, Writes};
 use crate::domain::browsing::Context;
-use crate::domain::failure::Failure;
+use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::json::parse_lossy;
 use crate::domain::limits;
 
@@ -235,7 +235,8 @@ impl<'a> Connection<'a> {
         let Answered { command: (method, params), is_awaited, status, failure, blocked } = answered;
         self.open_writes -= usize::from(is_awaited);
         self.status = status.or(self.status);
-        self.failure = self.failure.take().or(failure);
+        let is_unknown = failure.as_ref().is_some_and(|failure| failure.code == FailureCode::OutcomeUnknown);
+        self.failure = self.failure.take().filter(|_| !is_unknown).or(failure);
         self.blocked.extend(
             blocked
                 .filter(|origin| !self.blocked.contains(origin) && self.blocked.len() < limits::LIST_ITEMS),

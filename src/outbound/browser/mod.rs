@@ -9,12 +9,11 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+pub use connection::{BrowserError, Connection};
 use serde_json::Value;
 use tokio::process::{Child, Command};
-use url::Url;
-
-pub use connection::{BrowserError, Connection};
 pub use traffic::{Traffic, Writes};
+use url::Url;
 
 use super::http::Http;
 use crate::domain::address::Network;

@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::domain::address::origin;
@@ -13,7 +14,7 @@ use crate::domain::failure::{Failure, FailureCode};
 use crate::domain::limits;
 use crate::domain::source_policy::SourcePolicy;
 use crate::outbound::action::{no_answer, refusal, unknown};
-use crate::outbound::http::{Http, Received, SendError};
+use crate::outbound::http::{Http, Received};
 use crate::outbound::keyring::Keyring;
 
 const OUR_OWN_HEADERS: &[&str] =
@@ -35,6 +36,8 @@ pub struct Traffic<'a> {
     pub policy: &'a SourcePolicy,
     pub keyring: &'a Keyring,
     pub time_left: &'a (dyn Fn() -> Duration + Sync),
+    /// Each answer is held whole, so only some requests go at once.
+    pub lanes: Semaphore,
 }
 
 pub(super) struct Answered {
@@ -127,6 +130,7 @@ impl Traffic<'_> {
 
         let method = Method::from_bytes(request["method"].as_str().unwrap_or_default().as_bytes())
             .map_err(|error| refused(error.to_string()))?;
+        let _lane = self.lanes.acquire().await;
         let sent = self.http.send(method, url.clone(), (self.time_left)(), limits::SOURCE_BYTES, |builder| {
             let headers = request["headers"]
                 .as_object()
@@ -142,12 +146,7 @@ impl Traffic<'_> {
                 builder
             }
         });
-        match sent.await {
-            Ok(Received { interrupted: Some(error), .. }) | Err(error) => Err(no_answer(&error, is_change)),
-            Ok(received) if received.body.len() > limits::SOURCE_BYTES => {
-                Err(no_answer(&SendError::TooLarge(limits::SOURCE_BYTES), is_change))
-            }
-            Ok(received) => Ok(received),
-        }
+        let received = sent.await.and_then(|received| received.whole(limits::SOURCE_BYTES));
+        received.map_err(|error| no_answer(&error, is_change))
     }
 }

@@ -8,11 +8,10 @@ mod packets;
 
 use std::collections::BTreeMap;
 
+pub use objects::{NewCommit, Snapshot};
 use reqwest::header::{CONTENT_TYPE, LOCATION};
 use reqwest::{Method, StatusCode};
 use url::Url;
-
-pub use objects::{NewCommit, Snapshot};
 
 use super::action::sensitive;
 use super::http::{Http, Received, SendError};

@@ -10,6 +10,7 @@ mod history;
 mod openai_chat;
 mod openai_responses;
 
+use calls::CallIds;
 use reqwest::Method;
 use reqwest::header::CONTENT_TYPE;
 use serde_json::Value;
@@ -24,7 +25,6 @@ use crate::domain::prompt::Prompt;
 use crate::domain::transcript::{Answer, Assistant, Entry, ModelError, Original, ToolCall, Unusable};
 use crate::domain::usage::Usage;
 use crate::domain::{json, limits};
-use calls::CallIds;
 
 pub struct Request<'a> {
     pub model: &'a Model,

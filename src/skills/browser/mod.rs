@@ -5,14 +5,17 @@ mod visit;
 
 use std::time::Duration;
 
+use tokio::sync::Semaphore;
+use visit::Visit;
+
 use super::invocation::{Invocation, Invoked, Stop};
 use crate::domain::browsing::{CLICK, Context};
 use crate::domain::failure::FailureCode;
+use crate::domain::limits;
 use crate::outbound::action::unknown;
 use crate::outbound::browser::{BrowserError, Connection, Traffic};
 use crate::service::keyring::{self, Wanted};
 use crate::store::{browser_context, source_policy};
-use visit::Visit;
 
 impl From<BrowserError> for Stop {
     fn from(error: BrowserError) -> Self {
@@ -36,7 +39,13 @@ pub async fn invoke(
             .await?
             .keyring;
     keyring.scrub_user_names();
-    let traffic = Traffic { http: &services.http, policy: &policy, keyring: &keyring, time_left: *time_left };
+    let traffic = Traffic {
+        http: &services.http,
+        policy: &policy,
+        keyring: &keyring,
+        time_left: *time_left,
+        lanes: Semaphore::new(limits::PAGE_REQUESTS_AT_ONCE),
+    };
 
     let opening = tokio::time::timeout(time_left(), open(invocation, &traffic)).await;
     let (connection, context) =
@@ -50,8 +59,8 @@ pub async fn invoke(
         Ok(output) => Ok(output),
         Err(Stop::Failed(mut failure)) => {
             failure.message = keyring.scrubber.text(&failure.message);
-            let is_definite = matches!(failure.code, FailureCode::OutcomeUnknown | FailureCode::RateLimited);
-            Err(if call.action == CLICK && visit.has_clicked && !is_definite {
+            // Even a 429 may be of the page that follows a submission that went through.
+            Err(if call.action == CLICK && visit.has_clicked && failure.code != FailureCode::OutcomeUnknown {
                 unknown(&failure.message)
             } else {
                 failure

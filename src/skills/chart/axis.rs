@@ -150,9 +150,10 @@ fn spell(value: f64, step: f64, group: usize) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::domain::testing::seeded;
-    use proptest::prelude::*;
 
     proptest! {
         #![proptest_config(seeded())]

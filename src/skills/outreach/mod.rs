@@ -77,12 +77,13 @@ pub async fn invoke(invocation @ Invocation { services, state, call, .. }: &Invo
             json!(outreach::insert_thread(database, author("thr"), invocation.arguments()?).await?)
         }
         DELIVER => deliver(invocation).await?,
-        _ => {
+        "add_draft" => {
             let thread = own_thread(invocation, invocation.text("thread")).await?;
             let draft = NewMessage { direction: Direction::Outbound, body: invocation.text("body").into() };
             let message = outreach::insert_message(database, author("msg"), &thread, draft).await?;
             json!({"id": message.id, "status": message.status, "deliver_with": message.delivery(&thread)})
         }
+        other => return Err(format!("This release has no action `{other}`.").into()),
     })
 }
 
@@ -166,9 +167,6 @@ async fn post(
         "subject": thread.subject,
         "body": invocation.text("body"),
     });
-    if time_left().is_zero() {
-        return Err(FailureCode::Timeout.because("The time to send it ran out first."));
-    }
     let sent = services.http.send(Method::POST, url, time_left(), limits::OUTPUT_BYTES, |builder| {
         secret
             .into_iter()

@@ -37,7 +37,8 @@ fn intent(invocation: &Invocation) -> Result<Intent, String> {
                 .delegate(invocation.text("member"))?;
             Intent::Delegate(member.clone(), text("task"))
         }
-        _ => Intent::StartTask(text("instructions")),
+        "start_task" => Intent::StartTask(text("instructions")),
+        other => return Err(format!("This release has no action `{other}`.")),
     })
 }
 

@@ -1,6 +1,7 @@
+use std::sync::LazyLock;
+
 use super::*;
 use crate::openapi;
-use std::sync::LazyLock;
 
 /// A database with every kind of record, which each later release must open. It is never regenerated
 /// once released: add another beside it.

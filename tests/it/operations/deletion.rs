@@ -51,6 +51,7 @@ async fn erasing_a_principal_cancels_and_deletes_all_that_is_theirs() {
     let (kept, used) =
         (world.ask("Mine").await, world.api.get("/v1/budget").await.ok()["used_tokens"].take());
 
+    world.api.delete("/v1/principals/erase:user:ana").await.is(202);
     world.api.delete("/v1/principals/customer:42").await.is(202);
     until("it is done", async || world.api.list("/v1/sessions?owner=customer:42").await == json!([])).await;
     assert!(!world.database.dump().await.contains("mark-gone"));

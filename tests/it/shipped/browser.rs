@@ -102,13 +102,15 @@ async fn a_page_that_changed_since_the_approval_is_not_clicked() {
 #[tokio::test]
 async fn a_click_that_gets_no_definite_answer_has_an_unknown_outcome() {
     let Some((world, _folder)) = local(trust_all()).await else { return };
-    for answer in [Answer::reset(), Answer::text(502, "Bad gateway")] {
+    world.shop.script("GET /thanks", [Answer::text(429, "Later")]);
+    let thanked = Answer::text(303, "").header("location", "/thanks");
+    for answer in [Answer::reset(), Answer::text(502, "Bad gateway"), thanked] {
         world.shop.script("GET /form", [html(FORM)]);
         world.shop.script("POST", [answer]);
         let run = play(&world, [navigate(&world.shop, "/form"), click("e5")]).await;
         assert_eq!(world.calls(&run).await[1]["error"]["code"], "outcome_unknown");
     }
-    assert_eq!(world.shop.writes().len(), 2);
+    assert_eq!(world.shop.writes().len(), 3);
 
     world.shop.script("GET /busy", [Answer::text(429, "Later")]);
     assert_eq!(play(&world, [navigate(&world.shop, "/busy")]).await["error"]["code"], "rate_limited");

@@ -18,13 +18,12 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router, routing};
+use format::{Format, Request, Step};
+use futures_util::{StreamExt, stream};
 use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
-
-use format::{Format, Request, Step};
-use futures_util::{StreamExt, stream};
 pub use turn::{Tokens, Turn};
 
 const PATIENCE: Duration = Duration::from_secs(60);

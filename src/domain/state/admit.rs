@@ -1,0 +1,97 @@
+//! Takes a proposed call through the door, whoever proposed it, and follows the ruling.
+
+use serde_json::Value;
+
+use super::SessionState;
+use crate::domain::action_call::{ActionCall, CallStatus};
+use crate::domain::card;
+use crate::domain::event::EventData;
+use crate::domain::failure::Failure;
+use crate::domain::manifest::Idempotency;
+use crate::domain::policy::{PolicyDecision, Ruling};
+use crate::domain::run::WakeCondition;
+
+impl SessionState {
+    pub(super) fn new_call(
+        &self,
+        run: usize,
+        id: String,
+        binding: &str,
+        action: &str,
+        arguments: Value,
+    ) -> ActionCall {
+        let run = &self.runs[run].run;
+        ActionCall {
+            id,
+            run: run.id.clone(),
+            session: run.session.clone(),
+            deployment: run.deployment.clone(),
+            principal: run.requester.clone(),
+            turn: run.turns,
+            status: CallStatus::Ready,
+            binding: binding.into(),
+            action: action.into(),
+            skill: None,
+            binding_version: None,
+            effect: None,
+            idempotency: Idempotency::None,
+            arguments,
+            original_arguments: None,
+            raw_arguments: None,
+            digest: None,
+            request: None,
+            policy_decision: None,
+            tainted: self.session().tainted,
+            approval: None,
+            waits_for: None,
+            children: Vec::new(),
+            compensates: None,
+            simulated: false,
+            deployment_revision: self.surroundings.setup.revision.clone(),
+            attempts: 0,
+            send_by: None,
+            settle_after: None,
+            output: Value::Null,
+            warning: None,
+            error: None,
+            created_at: self.session().updated_at.max(self.now),
+            updated_at: self.now,
+        }
+    }
+
+    /// Takes a new call through the door, unless it is already refused, and records what came of it.
+    pub(super) fn admit(&mut self, run: usize, mut call: ActionCall, refusal: Option<Failure>) {
+        let deferred = refusal.is_none() && self.surroundings.setup.is_draining(&call.binding);
+        let ruling = (!deferred).then(|| refusal.map_or_else(|| self.door(|_| true).admit(&mut call), Err));
+        let proposed = EventData::CallProposed {
+            action_call: call.id.clone(),
+            binding: call.binding.clone(),
+            action: call.action.clone(),
+            arguments: call.arguments.clone(),
+        };
+        self.emit(Some(run), proposed);
+        self.calls.push(call);
+        let index = self.calls.len() - 1;
+        self.change_call(index);
+        match ruling {
+            Some(ruling) => self.follow(run, index, ruling),
+            None => {
+                self.park(run, index, WakeCondition::BindingUpgrade, vec![self.calls[index].id.clone()], None)
+            }
+        }
+    }
+
+    /// Acts on what the door said of a call.
+    pub(super) fn follow(&mut self, run: usize, index: usize, ruling: Result<Ruling, Failure>) {
+        self.changes.admitted = true;
+        match ruling {
+            // In a simulation nobody is asked: `dispatch` pretends instead.
+            Ok(ruling) if ruling.decision == PolicyDecision::Allow || self.session().simulated => {}
+            Ok(ruling) => self.hold(run, index, &ruling),
+            Err(refusal) if refusal.code.is_rejected_proposal() && self.asks_for_card(index) => {
+                self.succeed(run, index, card::refused(&refusal.message))
+            }
+            Err(refusal) => self.end_unsent(run, index, CallStatus::Denied, refusal),
+        }
+    }
+}
