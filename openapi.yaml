@@ -13065,6 +13065,7 @@ components:
           type: array
           items:
             type: string
+            pattern: ^sess_[0-9a-f]{32}$
           description: Distinct Sessions of one Agent.
           maxItems: 8
           minItems: 1
@@ -15425,14 +15426,19 @@ components:
       properties:
         id:
           type: string
+          pattern: ^skp_[0-9a-f]{32}$
         status:
           $ref: "#/components/schemas/ProposalStatus"
         source_session_ids:
           type: array
           items:
             type: string
+            pattern: ^sess_[0-9a-f]{32}$
+          maxItems: 8
+          minItems: 1
         agent:
           type: string
+          pattern: ^agent_[0-9a-f]{32}$
         model_routing_profile_key:
           type: string
         instructions:
@@ -15451,6 +15457,7 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Verification"
+          maxItems: 8
         submission:
           oneOf:
           - $ref: "#/components/schemas/Submission"
@@ -15475,6 +15482,7 @@ components:
         version:
           type: integer
           format: int32
+          minimum: 1
         submission_attempt:
           oneOf:
           - $ref: "#/components/schemas/SubmissionAttempt"

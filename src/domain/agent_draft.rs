@@ -6,11 +6,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
+use super::api_skill::API;
 use super::binding::SaveBinding;
 use super::credential::Credential;
 use super::deployment::DeploymentLimits;
 use super::discovery::Listing;
 use super::error::{Error, Result, require};
+use super::mail::DELIVERY;
 use super::names::{check_count, check_name, check_text, listed};
 use super::policy::Policy;
 use super::prompt::{GUIDANCE, Prompt};
@@ -208,6 +210,11 @@ impl Form {
             design.missing.extend(
                 unfilled.map(|slot| format!("A credential for the slot `{slot}` of `{}`.", choice.id)),
             );
+            if listing.skill.is_built_in(API) || listing.skill.is_built_in(DELIVERY) {
+                design
+                    .missing
+                    .push(format!("A `config` for `{}`, in `bindings` when you apply this.", choice.id));
+            }
             let binding = SaveBinding::plain(listing.skill.clone(), choice.actions, choice.credentials);
             let name = choice.id.replace('_', "-");
             require!(

@@ -102,6 +102,14 @@ async fn an_invented_credential_is_named_as_missing_and_applying_is_all_or_nothi
 }
 
 #[tokio::test]
+async fn a_skill_that_needs_a_config_is_named_as_missing_it() {
+    let world = World::start().await;
+    let api = json!({"id": "api", "source": "builtin", "actions": ["read_docs"]});
+    world.model.script([submit(json!([agent("reader")]), json!([api]))]);
+    assert_contains(draft(&world).await["missing"].to_string(), "A `config` for `api`");
+}
+
+#[tokio::test]
 async fn a_choice_outside_the_catalog_is_sent_back_and_in_the_end_fails_the_draft() {
     let world = World::start().await;
     let invented =

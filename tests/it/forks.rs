@@ -140,10 +140,15 @@ async fn a_policys_total_holds_across_racing_children_their_parent_and_a_task() 
 }
 
 #[tokio::test]
-async fn a_correction_cannot_be_a_fork() {
+async fn a_correction_cannot_put_the_work_off_or_hand_it_on() {
     let world = World::working(|_| {}).await;
-    world.shop.script("GET", [Answer::text(404, "No such order.")]);
-    world.model.script([get_order("7"), fork(&["Try again"])]);
-    let run = world.ask("Read").await;
-    assert_eq!(world.calls(&run).await[1]["error"]["code"], "not_a_correction");
+    let schedule = Turn::call("work__schedule", json!({"instructions": "Try again", "seconds": 60}));
+    for turn in
+        [fork(&["Try again"]), start_task("Try again"), wait(60), delegate("bo", "Try again"), schedule]
+    {
+        world.shop.script("GET", [Answer::text(404, "No such order.")]);
+        world.model.script([get_order("7"), turn]);
+        let run = world.ask("Read").await;
+        assert_eq!(world.calls(&run).await[1]["error"]["code"], "not_a_correction");
+    }
 }

@@ -34,6 +34,17 @@ async fn refund_on(world: &World, deployment: &str, order: &str) -> Value {
 }
 
 #[tokio::test]
+async fn both_steps_are_withdrawn_together_with_their_capability() {
+    let world = world().await;
+    let server = world.another_server(&["--disable", "binding-upgrades"]).await;
+    for step in ["/upgrade-plan", "/upgrade"] {
+        let asked =
+            server.api(&world.admin_key).post(path("desk-prod", step), json!({"to": {"version": 2}})).await;
+        asked.fails(501, "capability.unavailable");
+    }
+}
+
+#[tokio::test]
 async fn a_plan_names_each_kind_of_change_and_changes_nothing() {
     let world = world().await;
     let before = world.api.get(path("support-prod", "")).await.ok();

@@ -25,7 +25,7 @@ const DESCRIPTION_CHARS: usize = 1024;
 })))]
 pub struct NewProposal {
     /// Distinct Sessions of one Agent.
-    #[schema(min_items = 1, max_items = 8)]
+    #[schema(min_items = 1, max_items = 8, pattern = "^sess_[0-9a-f]{32}$")]
     pub source_session_ids: Vec<String>,
     /// The profile that authors the Skill, and later grades its trials.
     #[schema(pattern = "^[a-z0-9](?:[a-z0-9._-]{0,93})$")]

@@ -62,9 +62,12 @@ pub enum AuthoringError {
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[schema(as = SkillProposal)]
 pub struct Proposal {
+    #[schema(pattern = "^skp_[0-9a-f]{32}$")]
     pub id: String,
     pub status: ProposalStatus,
+    #[schema(min_items = 1, max_items = 8, pattern = "^sess_[0-9a-f]{32}$")]
     pub source_session_ids: Vec<String>,
+    #[schema(pattern = "^agent_[0-9a-f]{32}$")]
     pub agent: String,
     pub model_routing_profile_key: String,
     #[schema(required)]
@@ -73,6 +76,7 @@ pub struct Proposal {
     pub skill: Option<ProposedSkill>,
     #[schema(required)]
     pub verification_material: Option<Task>,
+    #[schema(max_items = 8)]
     pub verifications: Vec<Verification>,
     #[schema(required)]
     pub submission: Option<Submission>,
@@ -84,6 +88,7 @@ pub struct Proposal {
     pub usage: Usage,
     pub created_at: DateTime,
     pub updated_at: DateTime,
+    #[schema(minimum = 1)]
     pub version: i32,
     pub submission_attempt: Option<SubmissionAttempt>,
 }
