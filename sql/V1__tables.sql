@@ -166,6 +166,8 @@ CREATE TABLE budgets (
 -- Sessions. Only commit_session writes these tables, a Session's rows together, so they go without
 -- foreign keys, each of which would lock its parent row on every insert.
 --
+-- The rows on a page tend to change in one batch, so half of it is kept for their heap-only updates.
+--
 -- An index that is partial on a column that is never null can serve only queries that name that column.
 -- Without that, a plan made while the table was empty may use it for its `tenant_id` alone.
 
@@ -186,7 +188,7 @@ CREATE TABLE sessions (
     updated_at      timestamptz NOT NULL,
     record text NOT NULL,
     PRIMARY KEY (tenant_id, id)
-) WITH (fillfactor = 80);
+) WITH (fillfactor = 50);
 CREATE INDEX sessions_by_owner ON sessions (tenant_id, owner, id) WHERE owner IS NOT NULL;
 CREATE UNIQUE INDEX one_gateway_session ON sessions (tenant_id, deployment_id, owner) WHERE gateway;
 CREATE INDEX sessions_by_conversation ON sessions (tenant_id, conversation_id) WHERE conversation_id IS NOT NULL;
@@ -225,7 +227,7 @@ CREATE TABLE runs (
     created_at timestamptz NOT NULL,
     record text NOT NULL,
     PRIMARY KEY (tenant_id, id)
-) WITH (fillfactor = 80);
+) WITH (fillfactor = 50);
 CREATE INDEX runs_by_session ON runs (tenant_id, session_id, id) WHERE session_id IS NOT NULL;
 CREATE INDEX runs_by_parent ON runs (tenant_id, parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX runs_by_requester ON runs (tenant_id, deployment_id, requester, created_at) WHERE requester IS NOT NULL;
@@ -250,7 +252,7 @@ CREATE TABLE action_calls (
     -- Apart from the record, so that policy can read many calls without their outputs.
     output text,
     PRIMARY KEY (tenant_id, id)
-) WITH (fillfactor = 80);
+) WITH (fillfactor = 60);
 CREATE INDEX action_calls_by_run ON action_calls (tenant_id, session_id, run_id);
 CREATE INDEX action_calls_by_principal ON action_calls (tenant_id, deployment_id, principal, created_at) WHERE principal IS NOT NULL;
 

@@ -26,6 +26,16 @@ BEGIN
         (SELECT id FROM deployments WHERE tenant_id = tenant AND name = id_or_name), id_or_name);
 END $$;
 
+-- Spares each call the planning of this join.
+CREATE FUNCTION load_deployments(tenants text[], names text[])
+RETURNS TABLE (
+    tenant text, name text,
+    revision_id text, profile text, tenant_disabled boolean, has_budget boolean, has_webhooks boolean, read_at timestamptz)
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM unnest(tenants, names) AS wanted (tenant, name), load_deployment(wanted.tenant, wanted.name);
+END $$;
+
 -- The live state of Sessions, each found by its own id or by that of one of its Runs or approvals.
 -- `place` says which of the arguments a row answers.
 CREATE FUNCTION load_sessions(tenants text[], nouns text[], ids text[])

@@ -113,12 +113,13 @@ pub struct Server {
 
 impl Server {
     pub fn new(config: Config) -> Result<Self> {
+        let connections = config.database_connections.unwrap_or(DEFAULT_CONNECTIONS);
+        let database = Database::new(&config.database, connections, config.lease)?;
+        if config.host == Host::Process && connections > 1 {
+            tokio::spawn(database.clone().connect_ahead());
+        }
         let services = Arc::new(Services {
-            database: Database::new(
-                &config.database,
-                config.database_connections.unwrap_or(DEFAULT_CONNECTIONS),
-                config.lease,
-            )?,
+            database,
             signals: Signals::new(config.host == Host::Process),
             vault: Vault::new(&config.master_key, config.references),
             http: Http::new(config.network),
@@ -142,7 +143,6 @@ impl Server {
             services: services.clone(),
             worker: worker.clone(),
             stopping: stopping.clone(),
-
             clawhub_mutations: config.clawhub_mutations,
             throttle: api::Throttle::new(config.rates),
             disabled_capabilities: config.disabled_capabilities,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::{CORRECTIONS_PER_FAILURE, FAILURES_PER_RUN};
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct FailureBounds {
     /// Failures that have gone back to the model in this Run.
     returned: u32,

@@ -15,6 +15,11 @@ pub fn text(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("domain types serialize")
 }
 
+/// For leaving a field out of a stored record. A Run's is written at each of its commits.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 /// The API's spelling of a unit enum variant.
 pub fn word(variant: &impl Serialize) -> String {
     text(variant).trim_matches('"').to_owned()

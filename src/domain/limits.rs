@@ -188,7 +188,6 @@ pub const FRAGMENT_BYTES: usize = 2 * KIB;
 // Operations
 pub const BATCH_SIZE: usize = 64;
 pub const BATCH_LANES: usize = 4;
-pub const BATCH_PAUSE: Duration = Duration::from_millis(2);
 pub const BATCH_PATIENCE: Duration = Duration::from_millis(50);
 pub const BATCHED_CHANGE_BYTES: usize = 64 * KIB;
 pub const WAITING_STATEMENTS: usize = 2048;

@@ -6,7 +6,7 @@ use super::profile::{Model, Profile};
 use super::transcript::{ModelError, ModelErrorKind};
 use super::{DateTime, limits};
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Route {
     model: usize,

@@ -10,6 +10,7 @@ use super::DateTime;
 use super::artifact::Artifact;
 use super::failure::Failure;
 use super::failure_bounds::FailureBounds;
+use super::json::is_default;
 use super::names::Metadata;
 use super::route::Route;
 use super::usage::Usage;
@@ -141,26 +142,37 @@ pub struct Progress {
     /// The deployment revision at its start, which fixes its prompt and tools.
     pub revision: Option<String>,
     /// Whether the last Turn's calls still lack their results in the transcript.
+    #[serde(skip_serializing_if = "is_default")]
     pub results_due: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub failures: FailureBounds,
+    #[serde(skip_serializing_if = "is_default")]
     pub route: Route,
     pub working_milliseconds: u64,
     /// In bytes, where a provider has shown its context to be smaller than the profile says.
+    #[serde(skip_serializing_if = "is_default")]
     pub capacity: Option<usize>,
     /// The `seq` of the message that it answers.
     pub message: i64,
     /// How many parents are above it.
+    #[serde(skip_serializing_if = "is_default")]
     pub depth: u32,
     /// A child's part of its parent's limits.
+    #[serde(skip_serializing_if = "is_default")]
     pub share: Option<Spend>,
     /// What each child holds of its limits, by Run: its share, and once it has reported, what it spent.
+    #[serde(skip_serializing_if = "is_default")]
     pub lent: BTreeMap<String, Spend>,
     /// Once it has ended: what it and its children spent, and how many changes they made outside.
+    #[serde(skip_serializing_if = "is_default")]
     pub spent: Spend,
+    #[serde(skip_serializing_if = "is_default")]
     pub changes: u32,
     /// Set once a setup card is open, after which the model may only reply.
+    #[serde(skip_serializing_if = "is_default")]
     pub awaits_setup: bool,
     /// A direct Run's call, until it is proposed.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub given: Option<GivenCall>,
 }
 

@@ -8,6 +8,7 @@ use super::action_call::ActionCall;
 use super::error::Result;
 use super::failure::FailureCode;
 use super::gateway::Uncollected;
+use super::json::is_default;
 use super::names::{Metadata, check_metadata};
 use super::schedule::Schedule;
 use super::skill::Skill;
@@ -57,25 +58,30 @@ pub struct SessionRecord {
     /// How many entries the transcript has.
     pub transcript_length: i64,
     /// The first entry that no summary covers.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub transcript_from: i64,
     /// Stands in for the entries before that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
     /// Whether it has yet to catch up with the active Run.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub summary_is_partial: bool,
     /// Actions whose outcome was once unknown here, with the call that was lost.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unknown_outcomes: Vec<UnknownOutcome>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub simulation: Option<Simulation>,
     /// Whether it has ever started a child or a task.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub has_offspring: bool,
     /// The Runs of its tasks that have yet to report.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open_tasks: Vec<String>,
     /// The active ones.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub schedules: Vec<Schedule>,
     /// What happened between Runs, for the model to read with the next message.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
     /// Gateway calls whose result has yet to be handed over, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -12,9 +12,6 @@ use super::database::Database;
 use crate::domain::error::{Error, Result};
 use crate::domain::limits;
 
-/// A batch of this size shows a load under which it pays to let the next one grow.
-const CROWD: usize = 3;
-
 /// Gives one answer for each request, in order.
 pub type Sender<R, A> = for<'a> fn(&'a Database, Vec<R>) -> BoxFuture<'a, Result<Vec<A>>>;
 
@@ -80,16 +77,12 @@ impl<R: Send + 'static, A: Send + 'static> Batcher<R, A> {
                 let size = queue.waiting.len().min(limits::BATCH_SIZE);
                 queue.waiting.drain(..size).unzip()
             };
-            let is_busy = requests.len() >= CROWD;
             match (self.send)(database, requests).await {
                 Ok(answers) => callers
                     .into_iter()
                     .zip(answers)
                     .for_each(|(caller, answer)| drop(caller.send(Ok(answer)))),
                 Err(error) => callers.into_iter().for_each(|caller| drop(caller.send(Err(error.clone())))),
-            }
-            if is_busy {
-                tokio::time::sleep(limits::BATCH_PAUSE).await;
             }
         }
     }

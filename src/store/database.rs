@@ -189,6 +189,11 @@ impl Database {
         self.pool.status().waiting
     }
 
+    /// Opens connections for the first claim and the first request, while the rest of the process starts.
+    pub async fn connect_ahead(self) {
+        drop(tokio::join!(self.pool.get(), self.pool.get()));
+    }
+
     pub fn close_connections(&self) {
         self.pool.retain(|_, _| false);
     }

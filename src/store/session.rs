@@ -159,8 +159,7 @@ pub(super) async fn around_deployments(
 ) -> Result<Vec<Option<Around>>> {
     let (tenants, names): (Vec<_>, Vec<_>) =
         wanted.iter().cloned().collect::<HashSet<_>>().into_iter().unzip();
-    let query = "SELECT * FROM unnest($1, $2) AS wanted (tenant, name), load_deployment(tenant, name)";
-    let (asked, rows) = database.send(query, &[&tenants, &names]).await?;
+    let (asked, rows) = database.send("SELECT * FROM load_deployments($1, $2)", &[&tenants, &names]).await?;
     let mut found = HashMap::<(String, String), _>::new();
     for row in rows? {
         found.insert((row.try_get("tenant")?, row.try_get("name")?), around(&row, asked)?);
