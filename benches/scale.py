@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import contextlib
 import statistics
 import time
 from collections.abc import Awaitable, Callable
@@ -71,22 +72,40 @@ async def beside_empty(
     ]
 
 
+def postgres_cpu_seconds(rig: Rig) -> float:
+    """Of the whole cluster, autovacuum included."""
+    checkpointer = (
+        "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'"
+    )
+    postmaster = psutil.Process(psutil.Process(rig.query("bench", checkpointer)).ppid())
+    seconds = 0.0
+    for each in (*postmaster.children(), postmaster):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            seconds += sum(each.cpu_times()[:4])
+    return seconds
+
+
 async def soak(system: Countersign, process: psutil.Process, minutes: int) -> None:
-    rows = []
+    """The driver's work never changes, so its CPU time shows how fast the machine was."""
+    rig, rows = system.rig, []
     for minute in range(1, minutes + 1):
-        _, per_second = await rate(system, 60)
-        jobs = (
-            system.rig.query("bench", "SELECT pg_total_relation_size('jobs')") / 2**20
-        )
+        postgres, driver = postgres_cpu_seconds(rig), time.process_time()
+        runs, per_second = await rate(system, 60)
+        postgres = postgres_cpu_seconds(rig) - postgres
+        driver = time.process_time() - driver
+        jobs = rig.query("bench", "SELECT pg_total_relation_size('jobs')") / 2**20
         rows.append(
             [
                 str(minute),
                 f"{per_second:,.0f}",
+                f"{1000 * postgres / runs:.2f}",
+                f"{1000 * driver / runs:.2f}",
                 f"{jobs:.0f}",
                 f"{mebibytes(process, 'VmRSS'):.0f}",
             ]
         )
-    print_table(["Minute", "Runs/s", "Job table, MiB", "Memory, MiB"], rows)
+    headings = ["Minute", "Runs/s", "Postgres's CPU, ms a Run", "The driver's"]
+    print_table([*headings, "Job table, MiB", "Memory, MiB"], rows)
 
 
 async def growth(rig: Rig, finished: int, soak_minutes: int) -> None:
