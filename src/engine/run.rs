@@ -21,14 +21,16 @@ pub fn nothing() -> Finding {
 
 /// `loaded` may be from just before the claim. If it is stale, the first commit is sent back.
 pub async fn resume(shift: &Shift, losses: i32, loaded: Option<Live>) -> Result<()> {
-    let id = shift.lease.id.clone();
-    let finding: Finding =
-        if losses < limits::JOB_LOSSES { nothing() } else { Box::new(move |state| state.abandon(&id)) };
     let mut live = match loaded {
         Some(live) => live,
         None => load(shift).await?,
     };
-    match record(shift, &mut live, &finding).await? {
+    if losses >= limits::JOB_LOSSES {
+        let id = shift.lease.id.clone();
+        let abandon: Finding = Box::new(move |state| state.abandon(&id));
+        return record(shift, &mut live, &abandon, Reads::Nothing).await.map(drop);
+    }
+    match record(shift, &mut live, &nothing(), Reads::History).await? {
         Some(step) => carry_on(shift, live, step).await,
         None => Ok(()),
     }
@@ -47,7 +49,7 @@ pub async fn carry_on(shift: &Shift, mut live: Live, mut step: Step) -> Result<(
             .active()
             .filter(|_| tokens > 0)
             .map(|active| (active.run.deployment.clone(), active.run.requester.clone()));
-        match (record(shift, &mut live, &finding).await?, payer) {
+        match (record(shift, &mut live, &finding, Reads::History).await?, payer) {
             (Some(next), _) => step = next,
             // The Run is no longer ours, but the provider will bill for the answer all the same.
             (None, Some((deployment, requester))) => {
@@ -71,15 +73,24 @@ async fn load(shift: &Shift) -> Result<Live> {
     live.ok_or_else(|| Error::internal("the job's Run is gone"))
 }
 
+/// What is read before a finding is applied.
+#[derive(Clone, Copy, PartialEq)]
+enum Reads {
+    History,
+    /// For ending a Run, which admits no call. The history may be what keeps failing.
+    Nothing,
+}
+
 /// Commits a finding together with the start of the next step. None if the Run is no longer ours.
-async fn record(shift: &Shift, live: &mut Live, finding: &Finding) -> Result<Option<Step>> {
+async fn record(shift: &Shift, live: &mut Live, finding: &Finding, reads: Reads) -> Result<Option<Step>> {
     let (services, lease, started) = (&*shift.services, &shift.lease, Instant::now());
     // What a call did must be recorded if it possibly can be, so conflicts are bounded by time alone.
     while started.elapsed() < limits::COMMIT_RETRY_TIME {
         if !live.is_answering(lease) {
             return Ok(None);
         }
-        match live.refresh(services).await {
+        let refreshed = if reads == Reads::History { live.refresh(services).await } else { Ok(()) };
+        match refreshed {
             Err(error) if error.kind == ErrorKind::Unavailable => {
                 tokio::time::sleep(limits::BRISK_POLL_INTERVAL).await;
                 continue;

@@ -9,11 +9,11 @@ use crate::domain::names::new_id;
 use crate::store::agent;
 use crate::store::database::Transaction;
 
+pub const NOUN: &str = "agents";
+
 pub async fn create(services: &Services, command: &Command, new: NewAgent) -> Result<Done<Agent>> {
     command
-        .once(services, "agents", async |sql: &Transaction, now| {
-            insert(sql, command.tenant(), new, now).await
-        })
+        .once(services, NOUN, async |sql: &Transaction, now| insert(sql, command.tenant(), new, now).await)
         .await
 }
 
@@ -53,7 +53,7 @@ pub async fn update(
         };
         store(sql, command.tenant(), next).await
     };
-    command.once(services, "agents", updating).await
+    command.once(services, NOUN, updating).await
 }
 
 async fn store(sql: &Transaction, tenant: &str, new: Agent) -> Result<Agent> {

@@ -71,7 +71,7 @@ pub async fn apply(
         let bindings = edits.bindings.unwrap_or(design.bindings);
         check_agents(&agents)?;
         check_count("bindings", bindings.len(), limits::BINDINGS_PER_DEPLOYMENT)?;
-        for noun in ["agents", "teams", deployment::NOUN] {
+        for noun in [agent::NOUN, team::NOUN, deployment::NOUN] {
             sql.lock(tenant, noun).await?;
         }
 

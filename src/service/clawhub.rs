@@ -1,6 +1,7 @@
 //! Installing, updating, pinning and uninstalling Skills from ClawHub. None of it runs or binds anything.
 
 use super::command::{Command, Done};
+use super::skill::NOUN;
 use super::{Services, deployment};
 use crate::domain::address::parse_url;
 use crate::domain::clawhub::inspection::Inspection;
@@ -13,8 +14,6 @@ use crate::domain::skill_folder::{Files, read_published};
 use crate::outbound::clawhub::{Download, unreachable};
 use crate::store::database::{Sql, Transaction};
 use crate::store::{binding, clawhub, skill};
-
-const NOUN: &str = "skills";
 
 pub async fn get(sql: &impl Sql, tenant: &str, reference: &Reference) -> Result<Install> {
     let mut found = clawhub::matching(sql, tenant, reference).await?;

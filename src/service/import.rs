@@ -51,7 +51,7 @@ pub async fn import(
             skill::add(sql, tenant, Skill::new(draft.manifest, &source, 1, now), now).await?;
         Ok((ImportedSkill { skill, skipped: draft.skipped, overrides: kept }, is_new))
     };
-    command.unless_dry(services, "skills", dry_run, registering).await
+    command.unless_dry(services, super::skill::NOUN, dry_run, registering).await
 }
 
 async fn from_mcp(services: &Services, tenant: &str, id: &str, server: &McpImport) -> Result<Draft> {

@@ -8,6 +8,8 @@ use crate::domain::skill::{BUNDLED, Skill};
 use crate::store::database::Transaction;
 use crate::store::skill;
 
+pub const NOUN: &str = "skills";
+
 pub async fn register(
     services: &Services,
     command: &Command,
@@ -15,7 +17,7 @@ pub async fn register(
     dry_run: bool,
 ) -> Result<Done<(Skill, bool)>> {
     command
-        .unless_dry(services, "skills", dry_run, async |sql: &Transaction, now| {
+        .unless_dry(services, NOUN, dry_run, async |sql: &Transaction, now| {
             add(sql, command.tenant(), new, now).await
         })
         .await

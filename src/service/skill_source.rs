@@ -18,7 +18,7 @@ use crate::store::{self, job, skill_source};
 pub const JOB: &str = "skill_source";
 
 /// A sync writes to the catalog, so sources share its lock.
-pub const NOUN: &str = "skills";
+pub const NOUN: &str = skill::NOUN;
 
 pub async fn create(
     services: &Services,

@@ -9,9 +9,11 @@ use crate::domain::{DateTime, limits};
 use crate::store::database::Transaction;
 use crate::store::{agent, team};
 
+pub const NOUN: &str = "teams";
+
 pub async fn create(services: &Services, command: &Command, new: NewTeam) -> Result<Done<Team>> {
     command
-        .once(services, "teams", async |sql: &Transaction, now| insert(sql, command.tenant(), new, now).await)
+        .once(services, NOUN, async |sql: &Transaction, now| insert(sql, command.tenant(), new, now).await)
         .await
 }
 
@@ -60,7 +62,7 @@ pub async fn update(
         };
         store(sql, tenant, next).await
     };
-    command.once(services, "teams", updating).await
+    command.once(services, NOUN, updating).await
 }
 
 /// Holds each member to one version of its Agent.

@@ -108,6 +108,24 @@ async fn a_run_that_keeps_losing_its_worker_fails_and_frees_its_session() {
 }
 
 #[tokio::test]
+async fn a_run_whose_history_cannot_be_read_fails_in_the_end() {
+    let world = World::with(|setup| {
+        setup.policy = json!({"rules": [{"when": "size(calls) < 9", "decision": "allow"}]});
+        setup.flags(&["--lease-seconds", "1"]);
+    })
+    .await;
+    world.model.script([get_order("7"), Turn::say("Done.")]);
+    let first = world.ask("Read").await;
+    world.database.execute("UPDATE action_calls SET record = '{}'").await;
+    let desk = world.another_server(&["--role", "api"]).await;
+
+    let again = json!({"session": first["session"], "input": "Again"});
+    let run = desk.api(&world.admin_key).post("/v1/runs", again).await.is(201);
+
+    assert_has(&world.ended(&run).await, json!({"status": "failed", "error": {"code": "worker_lost"}}));
+}
+
+#[tokio::test]
 async fn an_outcome_that_arrives_while_postgres_is_down_is_recorded() {
     let folder = tempfile::tempdir().unwrap();
     let flags = ["--data-dir", folder.path().to_str().unwrap()];
