@@ -37,8 +37,8 @@ BEGIN
 END $$;
 
 -- The live state of Sessions, each found by its own id or by that of one of its Runs or approvals.
--- `place` says which of the arguments a row answers.
-CREATE FUNCTION load_sessions(tenants text[], nouns text[], ids text[])
+-- Where a tenant is null, it is that of the key with the hash. `place` says which of the arguments a row answers.
+CREATE FUNCTION load_sessions(tenants text[], key_hashes text[], nouns text[], ids text[])
 RETURNS TABLE (
     session_record text, run_records text[], call_records text[], call_outputs text[], approval_records text[],
     entry_records text[], job_id text, job_epoch bigint, job_leased boolean,
@@ -56,6 +56,9 @@ BEGIN
     FOR n IN 1 .. cardinality(ids) LOOP
         place := n;
         tenant := tenants[n];
+        IF tenant IS NULL THEN
+            SELECT tenant_id INTO tenant FROM keys WHERE token_hash = key_hashes[n];
+        END IF;
         wanted := ids[n];
         run := NULL;
         IF nouns[n] = 'run' THEN

@@ -1,8 +1,8 @@
 //! Routes for approvals and decisions.
 
-use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::response::Response;
+use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -16,8 +16,10 @@ use crate::domain::approval::{Approval, NewDecision};
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::page::{Page, Paging};
 use crate::domain::run::Run;
+use crate::service::change::LoadedAhead;
 use crate::service::command::{Command, Done};
 use crate::store::approval::ApprovalFilter;
+use crate::store::session::Locator;
 use crate::{service, store};
 
 pub fn operations() -> Vec<Operation> {
@@ -26,7 +28,8 @@ pub fn operations() -> Vec<Operation> {
         Operation::new(routes!(get_action_approval), Access::ANY_ROLE),
         Operation::new(routes!(decide_action_approval), Access::APPROVER)
             .errors(&[ErrorKind::StateConflict, ErrorKind::PolicyRefused])
-            .unless(nobody_may_decide),
+            .unless(nobody_may_decide)
+            .loads_ahead(|id| Locator::Approval(id)),
     ]
 }
 
@@ -83,13 +86,15 @@ struct DecisionOutcome {
 async fn decide_action_approval(
     State(api): State<Api>,
     command: Command,
+    Extension(ahead): Extension<LoadedAhead>,
     Path(id): Path<String>,
     Query(wait): Query<Wait>,
     Body(decision): Body<NewDecision>,
 ) -> Result<Response> {
     let (waiter, services, tenant) = (wait.start()?, api.services.clone(), command.tenant().to_owned());
-    let change =
-        |slot| async move { service::approval::decide(&services, &command, &id, decision, slot).await };
+    let change = |slot| async move {
+        service::approval::decide(&services, &command, &id, decision, &ahead, slot).await
+    };
     let Done { value: (approval, run), replayed } = api.worker.with_slot(change).await?;
     let run = waiter.run(&api, &tenant, run).await;
     Ok(Done { value: DecisionOutcome { approval, run }, replayed }.ok())

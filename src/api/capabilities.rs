@@ -19,6 +19,7 @@ use crate::domain::limits;
 use crate::domain::names::listed;
 use crate::domain::proposal::JOURNEY;
 use crate::store::proposal::proven_release;
+use crate::store::session::Locator;
 
 pub struct Capability {
     pub id: &'static str,
@@ -146,6 +147,8 @@ pub struct Operation {
     pub most_body_bytes: usize,
     /// False where the client speaks another protocol, and cannot be asked for our header.
     pub needs_version: bool,
+    /// From the id in its path, finds the Session that is loaded while the key is checked.
+    pub locate: Option<fn(&str) -> Locator<'_>>,
     /// Says what the installation lacks for it, if anything.
     obstacle: Option<fn(&ApiState) -> Option<&'static str>>,
 }
@@ -167,6 +170,7 @@ impl Operation {
             access,
             errors: &[],
             most_body_bytes: limits::REQUEST_BYTES,
+            locate: None,
             obstacle: None,
             needs_version: true,
         }
@@ -174,6 +178,10 @@ impl Operation {
 
     pub fn errors(self, errors: &'static [ErrorKind]) -> Self {
         Self { errors, ..self }
+    }
+
+    pub fn loads_ahead(self, locate: fn(&str) -> Locator<'_>) -> Self {
+        Self { locate: Some(locate), ..self }
     }
 
     pub fn unless(self, obstacle: fn(&ApiState) -> Option<&'static str>) -> Self {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use axum::RequestPartsExt;
 use axum::body::{Bytes, to_bytes};
-use axum::extract::{Request, State};
+use axum::extract::{Path, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, header};
 use axum::middleware::Next;
@@ -19,9 +20,11 @@ use crate::domain::key::token_hash;
 use crate::domain::names::listed;
 use crate::domain::{json, limits};
 use crate::service::Services;
+use crate::service::change::LoadedAhead;
 use crate::service::command::Command;
 use crate::store::idempotency::IdempotencyKey;
 use crate::store::key;
+use crate::store::session::{self, Loaded, Locator};
 
 pub const API_VERSION: &str = "2026-08-27";
 
@@ -32,6 +35,7 @@ pub struct Gate {
     query_parameters: Vec<String>,
     most_body_bytes: usize,
     needs_version: bool,
+    locate: Option<fn(&str) -> Locator<'_>>,
     /// The capability and operation, if the audit log has them.
     audited: Option<(&'static str, String)>,
 }
@@ -46,9 +50,16 @@ impl Gate {
             query_parameters: operation.query_parameters(),
             most_body_bytes: operation.most_body_bytes,
             needs_version: operation.needs_version,
+            locate: operation.locate,
             audited: (capability.is_audited() && operation.method != "get")
                 .then(|| (capability.id, json::plain(&operation.documented["operationId"]))),
         })
+    }
+
+    /// Saves the handler a round trip. It sees the result only if the key passes, and loads again after a failure.
+    async fn load_ahead(&self, id: Option<Path<String>>, token: &str) -> Option<Loaded> {
+        let (locate, Path(id)) = self.locate.zip(id)?;
+        session::load_for_key(&self.api.services.database, token_hash(token), locate(&id)).await.ok()?
     }
 
     fn check_query(&self, query: &str) -> Result<()> {
@@ -66,11 +77,15 @@ impl Gate {
 
 pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
-    let place = match gate.api.throttle.admit(&gate.api.services, bearer_token(&parts.headers)?) {
+    let id = if gate.locate.is_some() { parts.extract().await.ok() } else { None };
+    let token = bearer_token(&parts.headers)?;
+    let place = match gate.api.throttle.admit(&gate.api.services, token) {
         Ok(place) => place,
         Err(refusal) => return Ok(refusal.into_response()),
     };
-    let (caller, key) = authenticate(&gate.api.services, &parts.headers).await?;
+    let (loaded, authenticated) =
+        tokio::join!(gate.load_ahead(id, token), authenticate(&gate.api.services, &parts.headers));
+    let (caller, key) = authenticated?;
     tracing::Span::current().record("tenant", &caller.tenant).record("principal", &caller.principal);
     if gate.needs_version {
         check_version(&parts.headers)?;
@@ -93,6 +108,7 @@ pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) 
     });
     parts.extensions.insert(Command { caller, idempotency, audit });
     parts.extensions.insert(place.clone());
+    parts.extensions.insert(LoadedAhead::new(loaded));
     Ok(next.run(Request::from_parts(parts, body.into())).await)
 }
 

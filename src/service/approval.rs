@@ -1,7 +1,7 @@
 //! Deciding approvals.
 
 use super::Services;
-use super::change::{Change, Slot, Target};
+use super::change::{Change, LoadedAhead, Slot, Target};
 use super::command::{Command, Done};
 use super::run::{RunAt, Started, run_at};
 use crate::domain::access::Authorizer;
@@ -16,14 +16,19 @@ pub async fn decide(
     command: &Command,
     id: &str,
     request: NewDecision,
+    ahead: &LoadedAhead,
     slot: Option<Slot>,
 ) -> Started<(Approval, RunAt)> {
     request.check()?;
     let caller = &command.caller;
     let standalone = services.authorizer == Authorizer::StandaloneOperator;
     let reviewer = Reviewer { principal: caller.principal.clone(), via: caller.via.clone(), standalone };
-    let change =
-        Change { services, command, target: Target::Existing(Locator::Approval(id)), spends_tokens: false };
+    let change = Change {
+        services,
+        command,
+        target: Target::Ahead(Locator::Approval(id), ahead),
+        spends_tokens: false,
+    };
     let decide = |state: &mut SessionState| {
         Ok(match state.decide(id, &reviewer, &request)? {
             Decided::Recorded => Ok(id.into()),

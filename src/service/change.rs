@@ -1,5 +1,7 @@
 //! How a request changes a Session: load, apply, commit, and again if the Session moved meanwhile.
 
+use std::sync::{Arc, Mutex};
+
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::Services;
@@ -15,7 +17,7 @@ use crate::domain::state::{SessionState, Step};
 use crate::store::commit::{JobChange, Terms, Verdict};
 use crate::store::idempotency;
 use crate::store::job::Lease;
-use crate::store::session::Locator;
+use crate::store::session::{Loaded, Locator};
 
 /// Room in this process for one job.
 pub type Slot = OwnedSemaphorePermit;
@@ -28,9 +30,24 @@ pub struct Work {
     pub slot: Slot,
 }
 
+#[derive(Clone, Default)]
+pub struct LoadedAhead(Arc<Mutex<Option<Loaded>>>);
+
+impl LoadedAhead {
+    pub fn new(loaded: Option<Loaded>) -> Self {
+        Self(Arc::new(loaded.into()))
+    }
+
+    fn take(&self) -> Option<Loaded> {
+        self.0.lock().ok()?.take()
+    }
+}
+
 pub enum Target<'a> {
     New(&'a NewSession),
     Existing(Locator<'a>),
+    /// The same, where the first attempt may use what was loaded while the key was checked.
+    Ahead(Locator<'a>, &'a LoadedAhead),
     /// The caller's gateway Session with the deployment that has this id, opened if need be.
     Gateway(&'a str),
 }
@@ -133,17 +150,23 @@ impl Change<'_> {
         let mut live = match self.target {
             Target::New(new) => Live::open(services, caller, new_id("sess"), new, None).await?,
             Target::Gateway(deployment) => super::gateway::load(services, caller, deployment).await?,
-            Target::Existing(locator) => {
-                let live = Live::load(services, &caller.tenant, locator).await?;
-                live.filter(|live| caller.reaches(&live.state.session().deployment))
-                    .ok_or_else(|| locator.missing())?
-            }
+            Target::Existing(locator) => self.load_existing(locator, None).await?,
+            Target::Ahead(locator, ahead) => self.load_existing(locator, ahead.take()).await?,
         };
         live.refresh(services).await?;
         if self.spends_tokens {
             live.load_allowance(services, &caller.principal).await?;
         }
         Ok(live)
+    }
+
+    async fn load_existing(&self, locator: Locator<'_>, loaded: Option<Loaded>) -> Result<Live> {
+        let (services, caller) = (self.services, &self.command.caller);
+        let live = match loaded {
+            Some(loaded) => Some(Live::from_loaded(services, &caller.tenant, locator, loaded).await?),
+            None => Live::load(services, &caller.tenant, locator).await?,
+        };
+        live.filter(|live| caller.reaches(&live.state.session().deployment)).ok_or_else(|| locator.missing())
     }
 
     /// Takes the active Run's first step in this same commit, unless another worker holds it.

@@ -13,7 +13,7 @@ use crate::domain::team::Member;
 use crate::store::clock::Clock;
 use crate::store::commit::{Commit, JobChange, Terms, Verdict};
 use crate::store::job::Lease;
-use crate::store::session::{self, Around, JobState, Locator};
+use crate::store::session::{self, Around, JobState, Loaded, Locator};
 use crate::store::signals::Progress;
 use crate::store::{action_call, budget, profile};
 
@@ -46,6 +46,15 @@ impl Live {
 
     pub async fn load(services: &Services, tenant: &str, locator: Locator<'_>) -> Result<Option<Self>> {
         let Some(loaded) = session::load(&services.database, tenant, locator).await? else { return Ok(None) };
+        Self::from_loaded(services, tenant, locator, loaded).await.map(Some)
+    }
+
+    pub async fn from_loaded(
+        services: &Services,
+        tenant: &str,
+        locator: Locator<'_>,
+        loaded: Loaded,
+    ) -> Result<Self> {
         let clock = loaded.around.clock;
         let active = loaded.runs.iter().find(|record| !record.run.status.has_ended());
         let started_at = active.and_then(|record| record.progress.revision.as_deref());
@@ -80,7 +89,7 @@ impl Live {
             read_at: clock.read_at,
             changes: Changes::default(),
         };
-        Ok(Some(Self { state, clock, job: loaded.job, history_of: None }))
+        Ok(Self { state, clock, job: loaded.job, history_of: None })
     }
 
     /// Brings the state's time and history up to date for the active Run. Most deployments need no

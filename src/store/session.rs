@@ -168,7 +168,8 @@ pub(super) async fn around_deployments(
 }
 
 pub(super) struct Wanted {
-    tenant: String,
+    tenant: Option<String>,
+    key_hash: Option<String>,
     noun: &'static str,
     id: String,
 }
@@ -178,10 +179,11 @@ pub(super) async fn load_rows(
     database: &Database,
     wanted: Vec<Wanted>,
 ) -> Result<Vec<Option<(Moment, Row)>>> {
-    let column = |pick: fn(&Wanted) -> &str| wanted.iter().map(pick).collect::<Vec<_>>();
-    let (tenants, nouns, ids) = (column(|one| &one.tenant), column(|one| one.noun), column(|one| &one.id));
-    let (asked, rows) =
-        database.send("SELECT * FROM load_sessions($1, $2, $3)", &[&tenants, &nouns, &ids]).await?;
+    let column = |pick: fn(&Wanted) -> Option<&str>| wanted.iter().map(pick).collect::<Vec<_>>();
+    let (tenants, hashes) = (column(|one| one.tenant.as_deref()), column(|one| one.key_hash.as_deref()));
+    let (nouns, ids) = (column(|one| Some(one.noun)), column(|one| Some(&one.id)));
+    let query = "SELECT * FROM load_sessions($1, $2, $3, $4)";
+    let (asked, rows) = database.send(query, &[&tenants, &hashes, &nouns, &ids]).await?;
     let mut found = HashMap::<i32, _>::new();
     for row in rows? {
         found.insert(row.try_get("place")?, (asked, row));
@@ -190,6 +192,24 @@ pub(super) async fn load_rows(
 }
 
 pub async fn load(database: &Database, tenant: &str, locator: Locator<'_>) -> Result<Option<Loaded>> {
+    load_either(database, Some(tenant.into()), None, locator).await
+}
+
+/// In the tenant of a key that has yet to be checked.
+pub async fn load_for_key(
+    database: &Database,
+    key_hash: String,
+    locator: Locator<'_>,
+) -> Result<Option<Loaded>> {
+    load_either(database, None, Some(key_hash), locator).await
+}
+
+async fn load_either(
+    database: &Database,
+    tenant: Option<String>,
+    key_hash: Option<String>,
+    locator: Locator<'_>,
+) -> Result<Option<Loaded>> {
     let (noun, id) = match locator {
         Locator::Session(id) => ("session", id),
         Locator::Run(id) => ("run", id),
@@ -198,7 +218,7 @@ pub async fn load(database: &Database, tenant: &str, locator: Locator<'_>) -> Re
     if spoils_a_batch(id) {
         return Ok(None);
     }
-    let wanted = Wanted { tenant: tenant.into(), noun, id: id.into() };
+    let wanted = Wanted { tenant, key_hash, noun, id: id.into() };
     let found = Batcher::ask(database, |database| &database.batchers.sessions, wanted).await?;
     let Some((asked, row)) = found else { return Ok(None) };
     fn many<T: serde::de::DeserializeOwned>(row: &Row, column: &str) -> Result<Vec<T>> {
