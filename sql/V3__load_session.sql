@@ -37,16 +37,16 @@ BEGIN
 END $$;
 
 -- The live state of Sessions, each found by its own id or by that of one of its Runs or approvals.
--- Where a tenant is null, it is that of the key with the hash. `place` says which of the arguments a row answers.
+-- Where a tenant is null, it is that of the key with the hash, which is read too.
+-- `place` says which of the arguments a row answers.
 CREATE FUNCTION load_sessions(tenants text[], key_hashes text[], nouns text[], ids text[])
 RETURNS TABLE (
     session_record text, run_records text[], call_records text[], call_outputs text[], approval_records text[],
     entry_records text[], job_id text, job_epoch bigint, job_leased boolean,
     revision_id text, profile text, tenant_disabled boolean, has_budget boolean, has_webhooks boolean, read_at timestamptz,
-    place integer)
+    place integer, tenant text, key_record text)
 LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    tenant text;
     wanted text;
     run text;
     s sessions;
@@ -56,8 +56,9 @@ BEGIN
     FOR n IN 1 .. cardinality(ids) LOOP
         place := n;
         tenant := tenants[n];
+        key_record := NULL;
         IF tenant IS NULL THEN
-            SELECT tenant_id INTO tenant FROM keys WHERE token_hash = key_hashes[n];
+            SELECT tenant_id, record INTO tenant, key_record FROM keys WHERE token_hash = key_hashes[n];
         END IF;
         wanted := ids[n];
         run := NULL;

@@ -147,7 +147,7 @@ pub struct Operation {
     pub most_body_bytes: usize,
     /// False where the client speaks another protocol, and cannot be asked for our header.
     pub needs_version: bool,
-    /// From the id in its path, finds the Session that is loaded while the key is checked.
+    /// From the id in its path, finds the Session that is read along with the key.
     pub locate: Option<fn(&str) -> Locator<'_>>,
     /// Says what the installation lacks for it, if anything.
     obstacle: Option<fn(&ApiState) -> Option<&'static str>>,

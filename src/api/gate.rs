@@ -23,7 +23,7 @@ use crate::service::Services;
 use crate::service::change::LoadedAhead;
 use crate::service::command::Command;
 use crate::store::idempotency::IdempotencyKey;
-use crate::store::key;
+use crate::store::key::{self, Bearer};
 use crate::store::session::{self, Loaded, Locator};
 
 pub const API_VERSION: &str = "2026-08-27";
@@ -56,7 +56,7 @@ impl Gate {
         })
     }
 
-    /// Saves the handler a round trip. It sees the result only if the key passes, and loads again after a failure.
+    /// Saves a round trip. If this finds nothing, the key and the Session are read in the usual way.
     async fn load_ahead(&self, id: Option<Path<String>>, token: &str) -> Option<Loaded> {
         let (locate, Path(id)) = self.locate.zip(id)?;
         session::load_for_key(&self.api.services.database, token_hash(token), locate(&id)).await.ok()?
@@ -83,9 +83,11 @@ pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) 
         Ok(place) => place,
         Err(refusal) => return Ok(refusal.into_response()),
     };
-    let (loaded, authenticated) =
-        tokio::join!(gate.load_ahead(id, token), authenticate(&gate.api.services, &parts.headers));
-    let (caller, key) = authenticated?;
+    let mut loaded = gate.load_ahead(id, token).await;
+    let (caller, key) = match loaded.as_mut().and_then(|loaded| loaded.bearer.take()) {
+        Some(bearer) => check_bearer(bearer, &parts.headers)?,
+        None => authenticate(&gate.api.services, &parts.headers).await?,
+    };
     tracing::Span::current().record("tenant", &caller.tenant).record("principal", &caller.principal);
     if gate.needs_version {
         check_version(&parts.headers)?;
@@ -132,6 +134,10 @@ pub async fn authenticate(services: &Services, headers: &HeaderMap) -> Result<(C
     let bearer = bearer.ok_or_else(|| {
         Error::invalid_key("This key is unknown. `countersign admin create-key` makes one.")
     })?;
+    check_bearer(bearer, headers)
+}
+
+fn check_bearer(bearer: Bearer, headers: &HeaderMap) -> Result<(Caller, String)> {
     bearer.key.check_current(bearer.now)?;
     if bearer.tenant_disabled {
         return Err(Error::disabled_tenancy(format!(

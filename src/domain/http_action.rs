@@ -225,7 +225,8 @@ impl HttpAction {
                 Some(Place::Header) => Place::Header,
                 _ => Place::Query,
             };
-            if parameter.is_none() && self.parameter_named(place, &name).is_some() {
+            let is_taken = place == Place::Query && query.contains_key(&name);
+            if is_taken || parameter.is_none() && self.parameter_named(place, &name).is_some() {
                 return Err(format!("`{argument}` is the service's name for another argument"));
             }
             match place {

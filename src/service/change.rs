@@ -46,7 +46,7 @@ impl LoadedAhead {
 pub enum Target<'a> {
     New(&'a NewSession),
     Existing(Locator<'a>),
-    /// The same, where the first attempt may use what was loaded while the key was checked.
+    /// The same, where the first attempt may use what was read along with the key.
     Ahead(Locator<'a>, &'a LoadedAhead),
     /// The caller's gateway Session with the deployment that has this id, opened if need be.
     Gateway(&'a str),

@@ -10,6 +10,7 @@ use utoipa::IntoParams;
 use super::batch::Batcher;
 use super::clock::{Clock, Moment};
 use super::database::{Database, Sql, Stored, record};
+use super::key::Bearer;
 use super::select::{Order, Select};
 use crate::domain::access::Caller;
 use crate::domain::action_call::ActionCall;
@@ -104,6 +105,8 @@ pub struct Loaded {
     pub approvals: Vec<Approval>,
     pub transcript: Vec<Entry>,
     pub job: Option<JobState>,
+    /// The key that it was found by, if it was.
+    pub bearer: Option<Bearer>,
 }
 
 /// How to find a Session.
@@ -195,7 +198,7 @@ pub async fn load(database: &Database, tenant: &str, locator: Locator<'_>) -> Re
     load_either(database, Some(tenant.into()), None, locator).await
 }
 
-/// In the tenant of a key that has yet to be checked.
+/// Reads a key, and a Session of its tenant, in one round trip. The key has yet to be checked.
 pub async fn load_for_key(
     database: &Database,
     key_hash: String,
@@ -239,8 +242,16 @@ async fn load_either(
         }
         None => None,
     };
+    let (around, tenant) = (around(&row, asked)?, row.try_get("tenant")?);
+    let bearer = row.try_get::<_, Option<Stored<_>>>("key_record")?.map(|Stored(key)| Bearer {
+        key,
+        tenant,
+        tenant_disabled: around.tenant_disabled,
+        now: around.clock.read_at,
+    });
     Ok(Some(Loaded {
-        around: around(&row, asked)?,
+        around,
+        bearer,
         record: record(&row, 0)?,
         runs,
         calls,

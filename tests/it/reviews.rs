@@ -192,6 +192,21 @@ async fn a_quorum_counts_distinct_named_principals_other_than_the_requester() {
 }
 
 #[tokio::test]
+async fn a_revoked_key_a_stranger_and_a_disabled_tenant_decide_nothing() {
+    let world = World::start().await;
+    let run = world.held_refund().await;
+    let made =
+        world.api.post("/v1/keys", json!({"principal": "user:bo", "roles": ["approver"]})).await.is(201);
+    world.api.post(format!("/v1/keys/{}/revoke", made.id()), json!({})).await.ok();
+    decide(&world.server.api(made["token"].text()), &run, approve()).await.fails(401, "auth.invalid_key");
+    let stranger = world.server.api(&world.database.create_key("other", "user:bo", "admin").await);
+    decide(&stranger, &run, approve()).await.fails(404, "validation.not_found");
+    world.database.admin(&["disable-tenant", "acme"]).await;
+    decide(&world.api, &run, approve()).await.fails(403, "auth.disabled_tenancy");
+    assert!(world.shop.writes().is_empty());
+}
+
+#[tokio::test]
 async fn an_approval_shows_its_rule_its_request_and_a_day_to_decide_but_no_secret() {
     let world = world_with_rules(json!([
         {"when": "effect == 'read'", "decision": "allow"},

@@ -115,6 +115,22 @@ async fn a_new_skill_version_goes_through_review_and_a_drain() {
 }
 
 #[tokio::test]
+async fn a_yes_on_a_terminal_accepts_the_findings_shown() {
+    let mut project = Project::new().await;
+    project.apply(&[]).await.exits(0);
+    project.edit("/refunds\n", "/credits\n");
+    project.apply(&[]).await.exits(6);
+    let command = format!("apply {}/countersign.yaml", project.folder.path().display());
+    let Some(terminal) = terminal::Terminal::open(&project.world, &project.world.admin_key, &command) else {
+        return;
+    };
+
+    assert_contains(terminal.after(&[], "[y/N]").await, "Changed: the request of `refund`");
+    terminal.after(&["y", "Enter"], "2 changed").await;
+    assert_eq!(project.api.get(BINDING).await.ok()["skill"]["version"], 2);
+}
+
+#[tokio::test]
 async fn a_mistake_anywhere_names_its_line_and_changes_nothing() {
     let mut project = Project::new().await;
     let whole = project.file.clone();

@@ -3,10 +3,10 @@
 use super::*;
 use crate::support::work::request_login;
 
-struct Terminal(tempfile::TempDir);
+pub(super) struct Terminal(tempfile::TempDir);
 
 impl Terminal {
-    fn open(world: &World, key: &str, command: &str) -> Option<Self> {
+    pub fn open(world: &World, key: &str, command: &str) -> Option<Self> {
         if std::process::Command::new("tmux").arg("-V").output().is_err() {
             assert!(std::env::var_os("CI").is_none(), "CI must install tmux");
             eprintln!("skipped: it needs tmux");
@@ -25,8 +25,11 @@ impl Terminal {
             "env",
             &url,
             &key,
+            "sh",
+            "-c",
+            // Stays open, so that the last words can be read.
+            &format!("\"$0\" {command}; cat"),
             env!("CARGO_BIN_EXE_countersign"),
-            command,
         ]);
         Some(terminal)
     }
@@ -42,7 +45,7 @@ impl Terminal {
     }
 
     /// Presses the keys, and waits until the screen has the text.
-    async fn after(&self, keys: &[&str], text: &str) -> String {
+    pub async fn after(&self, keys: &[&str], text: &str) -> String {
         self.tmux(&[&["send-keys"], keys].concat());
         eventually(text, async || Some(self.screen()).filter(|screen| screen.contains(text))).await
     }
