@@ -2,9 +2,11 @@
 
 mod anthropic;
 mod chat;
+mod file;
 mod format;
 mod gemini;
 mod responses;
+mod schema;
 mod turn;
 
 use std::collections::VecDeque;
@@ -18,6 +20,7 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router, routing};
+pub use file::{File, PDF, png};
 use format::{Format, Request, Step};
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
@@ -39,6 +42,10 @@ pub struct Seen {
     pub user_messages: Vec<String>,
     /// Every tool result so far, in order.
     pub results: Vec<String>,
+    /// Every image and PDF, in order.
+    pub files: Vec<File>,
+    /// What the provider's own structured output was asked to keep to.
+    pub schema: Option<Value>,
 }
 
 type Responder = Box<dyn FnMut(&Seen) -> Turn + Send>;
@@ -172,11 +179,15 @@ impl Shared {
 fn read(format: &dyn Format, request: &Request) -> Result<Seen, String> {
     let conversation = format.read(request)?;
     conversation.check(request)?;
-    let (mut user_messages, mut results) = (Vec::new(), Vec::new());
+    let (mut user_messages, mut results, mut files) = (Vec::new(), Vec::new(), Vec::new());
     for step in conversation.steps {
         match step {
             Step::User(text) => user_messages.push(text),
-            Step::Result { content, .. } => results.push(content),
+            Step::File(file) => files.push(file),
+            Step::Result { call_id, content, files: inside } => {
+                results.push(content);
+                files.extend(inside.into_iter().map(|file| File { call_id: Some(call_id.clone()), ..file }));
+            }
             Step::Assistant { .. } => {}
         }
     }
@@ -188,6 +199,8 @@ fn read(format: &dyn Format, request: &Request) -> Result<Seen, String> {
         tools: conversation.tools.into_iter().map(|(name, _)| name).collect(),
         user_messages,
         results,
+        files,
+        schema: conversation.schema,
     })
 }
 

@@ -2,13 +2,17 @@
 
 use serde_json::{Value, json};
 
+use super::file::{File, IMAGE_TYPES, PDF_TYPE};
 use super::format::{
-    Checked, Conversation, Format, Request, Step, check_distinct, check_name, list, named_event, pieces,
-    require, text,
+    Checked, Conversation, Format, Request, Step, check_distinct, check_fields, check_name, list,
+    named_event, parts, pieces, require, text,
 };
+use super::schema;
 use super::turn::Turn;
 
 const THOUGHT: &str = "Let me think about that.";
+const IMAGE_BASE64_BYTES: usize = 5 << 20;
+const IMAGE_PIXELS: u32 = 8000;
 
 pub struct Anthropic;
 
@@ -23,7 +27,8 @@ impl Format for Anthropic {
             remove_cache_points(&mut body.clone()) <= 4,
             "At most four blocks may have `cache_control`.",
         )?;
-        let mut conversation = Conversation::default();
+        let schema = body["output_config"].get("format").map(schema::read_anthropic).transpose()?;
+        let mut conversation = Conversation { schema, ..Conversation::default() };
         for block in blocks(&body["system"]) {
             conversation.system += &text(&block, "text")?;
         }
@@ -127,12 +132,43 @@ fn read_user(content: &[Value], steps: &mut Vec<Step>) -> Checked {
     for block in content {
         steps.push(if block["type"] == "tool_result" {
             require(follows_assistant, "All results must be in the message right after their calls.")?;
-            Step::Result { call_id: text(block, "tool_use_id")?, content: text(block, "content")? }
+            let parts = parts(block, "content", read_block)?;
+            require(
+                block["is_error"] != true || parts.iter().all(|part| matches!(part, Step::User(_))),
+                "tool_result: all content must be type `text` if `is_error` is true",
+            )?;
+            Step::result(text(block, "tool_use_id")?, parts)
         } else {
-            Step::User(text(block, "text")?)
+            read_block(block)?
         });
     }
     Ok(())
+}
+
+fn read_block(block: &Value) -> Checked<Step> {
+    let source = &block["source"];
+    let decode = |supported| {
+        check_fields(source, "type media_type data")?;
+        require(source["type"] == "base64", "A source's `type` must be `base64`.")?;
+        File::decode(&text(source, "media_type")?, &text(source, "data")?, supported)
+    };
+    match text(block, "type")?.as_str() {
+        "text" => Ok(Step::User(text(block, "text")?)),
+        "image" => {
+            check_fields(block, "type source cache_control")?;
+            let size = source["data"].as_str().map_or(0, str::len);
+            require(size <= IMAGE_BASE64_BYTES, format!("image exceeds 5 MB maximum: {size} bytes"))?;
+            let image = decode(IMAGE_TYPES)?;
+            let fits = image.pixels().is_none_or(|pixels| pixels <= IMAGE_PIXELS);
+            require(fits, "At least one of the image dimensions exceed max allowed size: 8000 pixels")?;
+            Ok(Step::File(image))
+        }
+        "document" => {
+            check_fields(block, "type source title context citations cache_control")?;
+            Ok(Step::File(File { name: block["title"].as_str().map(Into::into), ..decode(PDF_TYPE)? }))
+        }
+        kind => Err(format!("The block type `{kind}` is unknown.")),
+    }
 }
 
 fn read_assistant(request: &Request, index: usize, content: &[Value]) -> Checked<Vec<String>> {

@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::file::{File, IMAGE_TYPES};
 use super::format::{
-    Checked, Conversation, Format, Request, Step, check_argument_text, check_distinct, check_name, list,
-    pieces, require, text,
+    Checked, Conversation, Format, Request, Step, check_argument_text, check_distinct, check_fields,
+    check_name, list, parts, pieces, require, text,
 };
 use super::gemini::FOREIGN_SIGNATURE;
+use super::schema;
 use super::turn::Turn;
 
 pub struct Chat;
@@ -19,7 +21,8 @@ impl Format for Chat {
             body["stream_options"].is_null() || request.is_streamed(),
             "`stream_options` needs `stream`.",
         )?;
-        let mut conversation = Conversation::default();
+        let schema = body.get("response_format").map(read_response_format).transpose()?.flatten();
+        let mut conversation = Conversation { schema, ..Conversation::default() };
         for tool in list(&body["tools"]) {
             require(tool["type"] == "function", "A tool's `type` must be `function`.")?;
             conversation
@@ -29,12 +32,14 @@ impl Format for Chat {
         for message in list(&body["messages"]) {
             match text(message, "role")?.as_str() {
                 "system" | "developer" => conversation.system += &text(message, "content")?,
-                "user" => conversation.steps.push(Step::User(text(message, "content")?)),
+                "user" => conversation.steps.extend(parts(message, "content", read_part)?),
                 "assistant" => conversation.steps.push(read_assistant(request, message)?),
-                "tool" => conversation.steps.push(Step::Result {
-                    call_id: text(message, "tool_call_id")?,
-                    content: text(message, "content")?,
-                }),
+                "tool" => {
+                    let parts = parts(message, "content", read_part)?;
+                    let is_text = parts.iter().all(|part| matches!(part, Step::User(_)));
+                    require(is_text, "Image URLs are only allowed for messages with role 'user'.")?;
+                    conversation.steps.push(Step::result(text(message, "tool_call_id")?, parts));
+                }
                 role => return Err(format!("The role `{role}` is unknown.")),
             }
         }
@@ -89,6 +94,34 @@ impl Format for Chat {
             chunks.push(json!({"choices": [], "usage": usage(turn)}));
         }
         chunks.iter().map(|chunk| format!("data: {chunk}\n\n")).chain(["data: [DONE]\n\n".into()]).collect()
+    }
+}
+
+fn read_response_format(format: &Value) -> Checked<Option<Value>> {
+    check_fields(format, "type json_schema")?;
+    if format["type"] == "text" || format["type"] == "json_object" {
+        return Ok(None);
+    }
+    require(format["type"] == "json_schema", "The format's `type` is unknown.")?;
+    check_fields(&format["json_schema"], "name description schema strict")?;
+    schema::read_openai(&format["json_schema"]).map(Some)
+}
+
+fn read_part(part: &Value) -> Checked<Step> {
+    let kind = text(part, "type")?;
+    check_fields(part, &format!("type {kind}"))?;
+    let inner = &part[&kind];
+    match kind.as_str() {
+        "text" => Ok(Step::User(text(part, "text")?)),
+        "image_url" => {
+            check_fields(inner, "url detail")?;
+            File::from_data_url(inner, "url", IMAGE_TYPES).map(Step::File)
+        }
+        "file" => {
+            check_fields(inner, "filename file_data")?;
+            File::from_file_data(inner).map(Step::File)
+        }
+        _ => Err(format!("The part type `{kind}` is unknown.")),
     }
 }
 

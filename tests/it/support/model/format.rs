@@ -6,6 +6,7 @@ use axum::http::{HeaderMap, Uri};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::file::File;
 use super::turn::{Call, Turn};
 
 pub type Checked<T = ()> = Result<T, String>;
@@ -63,8 +64,31 @@ impl Request {
 
 pub enum Step {
     User(String),
-    Assistant { call_ids: Vec<String> },
-    Result { call_id: String, content: String },
+    /// One that the user sends.
+    File(File),
+    Assistant {
+        call_ids: Vec<String>,
+    },
+    Result {
+        call_id: String,
+        content: String,
+        files: Vec<File>,
+    },
+}
+
+impl Step {
+    /// A tool's result, from parts that were read as a user's are.
+    pub fn result(call_id: String, parts: Vec<Step>) -> Self {
+        let (mut texts, mut files) = (Vec::new(), Vec::new());
+        for part in parts {
+            match part {
+                Self::User(text) => texts.push(text),
+                Self::File(file) => files.push(file),
+                _ => unreachable!("a part is text or a file"),
+            }
+        }
+        Self::Result { call_id, content: texts.join("\n"), files }
+    }
 }
 
 #[derive(Default)]
@@ -72,6 +96,7 @@ pub struct Conversation {
     pub system: String,
     pub tools: Vec<(String, Value)>,
     pub steps: Vec<Step>,
+    pub schema: Option<Value>,
 }
 
 impl Conversation {
@@ -99,7 +124,10 @@ impl Conversation {
     }
 
     fn check_pairing(&self) -> Checked {
-        require(matches!(self.steps.first(), Some(Step::User(_))), "The user must speak first.")?;
+        require(
+            matches!(self.steps.first(), Some(Step::User(_) | Step::File(_))),
+            "The user must speak first.",
+        )?;
         require(!matches!(self.steps.last(), Some(Step::Assistant { .. })), "The assistant spoke last.")?;
         let mut open: Vec<String> = Vec::new();
         for step in &self.steps {
@@ -124,6 +152,21 @@ pub fn require(holds: bool, refusal: impl Into<String>) -> Checked {
 pub fn check_name(name: &str) -> Checked {
     let legal = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
     require(legal && (1..=64).contains(&name.len()), format!("`{name}` must match ^[a-zA-Z0-9_-]{{1,64}}$."))
+}
+
+/// Refuses any field that is not among these words.
+pub fn check_fields(object: &Value, known: &str) -> Checked {
+    let mut fields = object.as_object().ok_or(format!("{object} must be an object."))?.keys();
+    let unknown = fields.find(|field| !known.split(' ').any(|it| it == *field));
+    unknown.map_or(Ok(()), |field| Err(format!("'{field}' is not permitted.")))
+}
+
+/// A field that is either text, or a list of parts that is not empty.
+pub fn parts(object: &Value, field: &str, read: fn(&Value) -> Checked<Step>) -> Checked<Vec<Step>> {
+    match list(&object[field]) {
+        [] => Ok(vec![Step::User(text(object, field)?)]),
+        parts => parts.iter().map(read).collect(),
+    }
 }
 
 pub fn check_distinct(call_ids: &[String]) -> Checked {

@@ -2,10 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::format::{Checked, Conversation, Format, Request, Step, check_name, list, pieces, require, text};
+use super::file::File;
+use super::format::{
+    Checked, Conversation, Format, Request, Step, check_fields, check_name, list, pieces, require, text,
+};
+use super::schema;
 use super::turn::Turn;
 
 pub const FOREIGN_SIGNATURE: &str = "skip_thought_signature_validator";
+const FILE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp", "application/pdf"];
 
 pub struct Gemini;
 
@@ -16,7 +21,9 @@ impl Format for Gemini {
             target.ends_with(":generateContent") || target.ends_with(":streamGenerateContent?alt=sse");
         require(is_known, format!("`{target}` names no method."))?;
         require(body["stream"].is_null() && body["messages"].is_null(), "The request has unknown fields.")?;
-        let mut conversation = Conversation::default();
+        let config = &body["generationConfig"];
+        let schema = config.get("responseJsonSchema").map(|_| schema::read_gemini(config)).transpose()?;
+        let mut conversation = Conversation { schema, ..Conversation::default() };
         for part in list(&body["systemInstruction"]["parts"]) {
             conversation.system += &text(part, "text")?;
         }
@@ -65,16 +72,26 @@ impl Format for Gemini {
 
 fn read_user(parts: &[Value], steps: &mut Vec<Step>) -> Checked {
     let follows_model = matches!(steps.last(), Some(Step::Assistant { .. }));
+    let has = |field| parts.iter().any(|part| part.get(field).is_some());
+    // Some models take the two together. Others refuse, and do not say why.
+    require(!(has("functionResponse") && has("inlineData")), "Request contains an invalid argument.")?;
     for part in parts {
         let Some(result) = part.get("functionResponse") else {
-            steps.push(Step::User(text(part, "text")?));
+            steps.push(read_part(part)?);
             continue;
         };
         require(follows_model, "All results must be in the content right after their calls.")?;
         let content = text(&result["response"], "output").or_else(|_| text(&result["response"], "error"))?;
-        steps.push(Step::Result { call_id: text(result, "name")?, content });
+        steps.push(Step::Result { call_id: text(result, "name")?, content, files: Vec::new() });
     }
     Ok(())
+}
+
+fn read_part(part: &Value) -> Checked<Step> {
+    let Some(blob) = part.get("inlineData") else { return Ok(Step::User(text(part, "text")?)) };
+    check_fields(part, "inlineData")?;
+    check_fields(blob, "mimeType data")?;
+    File::decode(&text(blob, "mimeType")?, &text(blob, "data")?, FILE_TYPES).map(Step::File)
 }
 
 fn read_model(request: &Request, parts: &[Value]) -> Checked<Step> {

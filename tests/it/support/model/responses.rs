@@ -2,10 +2,12 @@
 
 use serde_json::{Value, json};
 
+use super::file::{File, IMAGE_TYPES};
 use super::format::{
-    Checked, Conversation, Format, Request, Step, check_argument_text, check_distinct, check_name, list,
-    named_event, pieces, require, text,
+    Checked, Conversation, Format, Request, Step, check_argument_text, check_distinct, check_fields,
+    check_name, list, named_event, parts, pieces, require, text,
 };
+use super::schema;
 use super::turn::Turn;
 
 pub struct Responses;
@@ -15,7 +17,9 @@ impl Format for Responses {
         let body = &request.body;
         text(body, "model")?;
         let system = body["instructions"].as_str().unwrap_or_default().to_owned();
-        let mut conversation = Conversation { system, ..Conversation::default() };
+        require(body["response_format"].is_null(), "This parameter has moved to 'text.format'.")?;
+        let schema = body["text"].get("format").map(read_text_format).transpose()?.flatten();
+        let mut conversation = Conversation { system, schema, ..Conversation::default() };
         for tool in list(&body["tools"]) {
             require(tool["type"] == "function", "A tool's `type` must be `function`.")?;
             conversation.tools.push((text(tool, "name")?, tool["parameters"].clone()));
@@ -25,14 +29,14 @@ impl Format for Responses {
             let steps = &mut conversation.steps;
             match (item["type"].as_str().unwrap_or("message"), item["role"].as_str()) {
                 ("message", Some("user")) => {
-                    steps.push(Step::User(text(item, "content")?));
+                    let has_detail =
+                        |part: &Value| part["type"] != "input_image" || part["detail"].is_string();
+                    require(list(&item["content"]).iter().all(has_detail), "`detail` is required.")?;
+                    steps.extend(parts(item, "content", read_part)?);
                     has_reasoning = false;
                 }
                 ("function_call_output", _) => {
-                    steps.push(Step::Result {
-                        call_id: text(item, "call_id")?,
-                        content: text(item, "output")?,
-                    });
+                    steps.push(Step::result(text(item, "call_id")?, parts(item, "output", read_part)?));
                     has_reasoning = false;
                 }
                 ("reasoning", _) => {
@@ -91,6 +95,30 @@ impl Format for Responses {
             json!({"type": format!("response.{}", status(turn)), "response": self.whole(request, turn)}),
         );
         events.into_iter().map(named_event).collect()
+    }
+}
+
+fn read_text_format(format: &Value) -> Checked<Option<Value>> {
+    check_fields(format, "type name description schema strict")?;
+    if format["type"] == "text" || format["type"] == "json_object" {
+        return Ok(None);
+    }
+    require(format["type"] == "json_schema", "The format's `type` is unknown.")?;
+    schema::read_openai(format).map(Some)
+}
+
+fn read_part(part: &Value) -> Checked<Step> {
+    match text(part, "type")?.as_str() {
+        "input_text" => Ok(Step::User(text(part, "text")?)),
+        "input_image" => {
+            check_fields(part, "type image_url detail")?;
+            File::from_data_url(part, "image_url", IMAGE_TYPES).map(Step::File)
+        }
+        "input_file" => {
+            check_fields(part, "type filename file_data detail")?;
+            File::from_file_data(part).map(Step::File)
+        }
+        kind => Err(format!("The part type `{kind}` is unknown.")),
     }
 }
 
