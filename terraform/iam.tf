@@ -30,6 +30,14 @@ locals {
     },
   ]
 
+  # The API needs this too, since it is what checks a profile's models.
+  bedrock_statements = [for bedrock in var.bedrock[*] : {
+    Sid      = "InvokeModels"
+    Effect   = "Allow"
+    Action   = ["bedrock:InvokeModel", "bedrock:InvokeModelWithResponseStream"]
+    Resource = bedrock.model_arns
+  }]
+
   # Lambda needs these on every resource to join a VPC. The second statement keeps them from the
   # functions' own code, whose requests alone carry lambda:SourceFunctionArn.
   network_actions = [
@@ -100,6 +108,7 @@ resource "aws_iam_role_policy" "function" {
       [for statement in [local.decrypt_statement] : statement if length(var.secret_kms_key_arns) > 0],
       [for statement in local.schedule_statements : statement if var.let_database_sleep],
       [for statement in local.network_statements : statement if var.vpc != null],
+      local.bedrock_statements,
     )
   })
 }

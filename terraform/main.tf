@@ -42,6 +42,8 @@ locals {
       COUNTERSIGN_WORKER_FUNCTION = local.live_worker_arn
     },
     var.public_url == null ? {} : { COUNTERSIGN_PUBLIC_URL = var.public_url },
+    length(var.cors_origins) == 0 ? {} : { COUNTERSIGN_CORS_ORIGINS = join(",", var.cors_origins) },
+    var.bedrock == null ? {} : { COUNTERSIGN_BEDROCK_ROLE_TENANTS = join(",", var.bedrock.tenants) },
     !var.let_database_sleep ? {} : {
       COUNTERSIGN_SCHEDULE_GROUP    = aws_scheduler_schedule_group.this.name
       COUNTERSIGN_SCHEDULE_ROLE_ARN = aws_iam_role.scheduler.arn

@@ -117,6 +117,41 @@ variable "public_url" {
   }
 }
 
+variable "cors_origins" {
+  description = "The origins of web pages that may call the API from a browser, such as https://shop.example.com."
+  type        = list(string)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for origin in var.cors_origins : can(regex("^https?://[a-z0-9.-]+(:[0-9]+)?$", origin))])
+    error_message = "Give each origin as a browser sends it: a scheme, a lower-case host and perhaps a port, with no path or wildcard."
+  }
+}
+
+variable "bedrock" {
+  description = "Let these tenants' profiles use `aws_role`, and both functions' roles invoke these models and inference profiles."
+  type = object({
+    tenants    = list(string)
+    model_arns = list(string)
+  })
+  default = null
+
+  validation {
+    condition     = var.bedrock == null || try(length(var.bedrock.tenants) > 0 && alltrue([for name in var.bedrock.tenants : can(regex("^[^, ]+$", name))]), false)
+    error_message = "List at least one tenant, with one name in each entry."
+  }
+
+  validation {
+    condition = var.bedrock == null || try(
+      length(var.bedrock.model_arns) > 0 &&
+      alltrue([for arn in var.bedrock.model_arns : can(regex("^arn:[a-z-]+:bedrock:[a-z0-9*-]*:[0-9]*:[a-z-]+/.+$", arn))]),
+      false,
+    )
+    error_message = "List at least one model or inference profile, by its ARN."
+  }
+}
+
 variable "vpc" {
   description = "Run both functions in these subnets, which need a route to AWS's APIs and to your models and Skills."
   type = object({
@@ -147,7 +182,7 @@ variable "environment" {
   validation {
     condition = !anytrue([
       for name in keys(var.environment) :
-      can(regex("^COUNTERSIGN_(.*_SECRET|SCHEDULE_.*|APPROVERS|WORKER_FUNCTION|DATABASE_CONNECTIONS|PUBLIC_URL)$", name))
+      can(regex("^COUNTERSIGN_(.*_SECRET|SCHEDULE_.*|APPROVERS|WORKER_FUNCTION|DATABASE_CONNECTIONS|PUBLIC_URL|CORS_ORIGINS|BEDROCK_ROLE_TENANTS)$", name))
     ])
     error_message = "The module sets this variable itself. Use the matching input, where there is one."
   }

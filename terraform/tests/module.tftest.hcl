@@ -197,6 +197,48 @@ run "sleeping_database_in_a_vpc_behind_a_gateway" {
   }
 }
 
+run "bedrock_and_browsers" {
+  variables {
+    cors_origins = ["https://shop.example.com", "http://localhost:3000"]
+    bedrock = {
+      tenants = ["acme", "globex"]
+      model_arns = [
+        "arn:aws:bedrock:eu-west-1:111122223333:inference-profile/eu.maker.model-v1:0",
+        "arn:aws:bedrock:*::foundation-model/maker.model-v1:0",
+      ]
+    }
+  }
+
+  assert {
+    condition = alltrue([
+      for function in aws_lambda_function.this :
+      function.environment[0].variables.COUNTERSIGN_BEDROCK_ROLE_TENANTS == "acme,globex" &&
+      function.environment[0].variables.COUNTERSIGN_CORS_ORIGINS == "https://shop.example.com,http://localhost:3000"
+    ])
+    error_message = "The tenants and the origins must reach both functions."
+  }
+
+  assert {
+    condition = alltrue([
+      for role in aws_iam_role_policy.function :
+      jsonencode([for statement in jsondecode(role.policy).Statement : [statement.Action, statement.Resource] if strcontains(statement.Action[0], "bedrock")]) ==
+      jsonencode([[["bedrock:InvokeModel", "bedrock:InvokeModelWithResponseStream"], var.bedrock.model_arns]])
+    ])
+    error_message = "Both roles may invoke the listed models, and do nothing else in Bedrock."
+  }
+}
+
+run "refuses_bedrock_for_no_tenant_or_without_its_grant" {
+  command = plan
+
+  variables {
+    bedrock     = { tenants = [], model_arns = ["arn:aws:bedrock:*::foundation-model/maker.model-v1:0"] }
+    environment = { COUNTERSIGN_BEDROCK_ROLE_TENANTS = "acme" }
+  }
+
+  expect_failures = [var.bedrock, var.environment]
+}
+
 run "refuses_bad_input" {
   command = plan
 
@@ -208,6 +250,8 @@ run "refuses_bad_input" {
     api                            = { concurrency = -1 }
     worker                         = { concurrency = 1 }
     public_url                     = "agents.example.com"
+    cors_origins                   = ["https://shop.example.com/"]
+    bedrock                        = { tenants = ["acme"], model_arns = ["*"] }
     environment                    = { DATABASE_URL = "postgres://db.example.com/countersign" }
   }
 
@@ -219,6 +263,8 @@ run "refuses_bad_input" {
     var.api,
     var.worker,
     var.public_url,
+    var.cors_origins,
+    var.bedrock,
     var.environment,
   ]
 }
