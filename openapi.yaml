@@ -43,6 +43,8 @@ tags:
 - name: webhooks
 - name: triggers
 - name: mcp-gateway
+- name: ag-ui
+- name: evaluations
 - name: budget
 - name: keys
 - name: sign-in
@@ -7742,6 +7744,55 @@ paths:
       - model-routing-profiles
       x-capability: model-routing-profiles
       x-roles: []
+  "/v1/model-routing-profiles/{key}/check":
+    post:
+      summary: Check a profile's models
+      description: |-
+        Sends each a real exchange of two Turns with one tool, which is charged to the caller, and says what works.
+
+        Roles: `admin`.
+      operationId: check_model_routing_profile
+      parameters:
+      - name: key
+        in: path
+        description: The profile's key.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: What each model did.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ProfileCheck"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/BudgetExceededOrRateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - model-routing-profiles
+      x-capability: model-routing-profiles
+      x-roles: []
   /v1/artifacts:
     post:
       summary: Upload a file
@@ -9780,6 +9831,604 @@ paths:
       x-capability: mcp-gateway
       x-roles:
       - member
+  "/v1/deployments/{id}/ag-ui":
+    post:
+      summary: Talk through AG-UI
+      description: |-
+        The last user message starts a Run in the thread's Session, once for each message id. The same request again follows that Run.
+
+        Roles: `admin`, `member`.
+      operationId: run_ag_ui
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: >-
+          Seconds to keep the stream open while the Run waits. The default is as long as
+          a stream lasts.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - name: interrupts
+        in: query
+        description: >-
+          Ends the stream with an `interrupt` as soon as the Run waits. Resuming follows
+          it, and decides nothing.
+        required: false
+        schema:
+          type: boolean
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/AgUiInput"
+        required: true
+      responses:
+        "200":
+          description: AG-UI events.
+          content:
+            text/event-stream:
+              schema:
+                type: object
+                required:
+                - data
+                properties:
+                  id:
+                    type: string
+                  event:
+                    type: string
+                  data:
+                    type: string
+                    contentMediaType: application/json
+                    contentSchema:
+                      $ref: "#/components/schemas/AgUiEvent"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/NoEligibleModel"
+        "429":
+          $ref: "#/components/responses/BudgetExceededOrRateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - ag-ui
+      x-capability: ag-ui
+      x-roles:
+      - member
+  "/v1/deployments/{id}/end-user-keys":
+    post:
+      summary: Create a key for an end user's browser
+      description: |-
+        It reaches AG-UI on this deployment, and that user's own messages and files. It decides nothing, and ends with your key.
+
+        Roles: `admin`, `member`.
+      operationId: create_end_user_key
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewEndUserKey"
+        required: true
+      responses:
+        "201":
+          description: The key, with its token.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/EndUserKey"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - ag-ui
+      x-capability: ag-ui
+      x-roles:
+      - member
+  "/v1/deployments/{id}/cases":
+    get:
+      summary: List a deployment's cases
+      operationId: list_cases
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Cases, by name.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Case"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List a deployment's cases.
+
+        Roles: `admin`.
+      tags:
+      - evaluations
+      x-capability: evaluations
+      x-roles: []
+  "/v1/deployments/{id}/cases/{name}":
+    get:
+      summary: Read a case
+      operationId: get_case
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        description: The case's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The case.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Case"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read a case.
+
+        Roles: `admin`.
+      tags:
+      - evaluations
+      x-capability: evaluations
+      x-roles: []
+    put:
+      summary: Save a case
+      description: |-
+        From a Session that has ended, or from messages that you write.
+
+        Roles: `admin`.
+      operationId: save_case
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        description: The case's name.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SaveCase"
+        required: true
+      responses:
+        "200":
+          description: Replaced.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Case"
+        "201":
+          description: Created.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Case"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - evaluations
+      x-capability: evaluations
+      x-roles: []
+    delete:
+      summary: Delete a case
+      operationId: delete_case
+      parameters:
+      - name: id
+        in: path
+        description: The deployment's id or name.
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        description: The case's name.
+        required: true
+        schema:
+          type: string
+      - name: expected_version
+        in: query
+        description: Refuses the request unless the record is at this version.
+        required: false
+        schema:
+          type: integer
+          format: int32
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "204":
+          description: Deleted.
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/VersionConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Delete a case.
+
+        Roles: `admin`.
+      tags:
+      - evaluations
+      x-capability: evaluations
+      x-roles: []
+  /v1/evaluations:
+    post:
+      summary: Start an evaluation
+      description: |-
+        Replays the deployment's cases in simulated Sessions: as it is, and with the `change`. No change is sent, and nothing live is touched.
+
+        Roles: `admin`.
+      operationId: start_evaluation
+      parameters:
+      - name: wait
+        in: query
+        description: Seconds to hold the answer while a job is working on the record.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewEvaluation"
+        required: true
+      responses:
+        "201":
+          description: The evaluation, as it stands after any wait.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Evaluation"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/NoEligibleModel"
+        "429":
+          $ref: "#/components/responses/BudgetExceededOrRateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - evaluations
+      x-capability: evaluations
+      x-roles: []
+    get:
+      summary: List evaluations
+      operationId: list_evaluations
+      parameters:
+      - name: deployment
+        in: query
+        description: A deployment's id or name.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: Evaluations, newest first, without their replays.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page_Evaluation"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        List evaluations.
+
+        Roles: `admin`.
+      tags:
+      - evaluations
+      x-capability: evaluations
+      x-roles: []
+  "/v1/evaluations/{id}":
+    get:
+      summary: Read an evaluation
+      operationId: get_evaluation
+      parameters:
+      - name: id
+        in: path
+        description: The evaluation's id.
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Seconds to hold the answer while a job is working on the record.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 120
+          minimum: 0
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The evaluation, as it stands after any wait.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Evaluation"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      description: |-
+        Read an evaluation.
+
+        Roles: `admin`.
+      tags:
+      - evaluations
+      x-capability: evaluations
+      x-roles: []
+  "/v1/evaluations/{id}/cancel":
+    post:
+      summary: Cancel an evaluation
+      description: |-
+        Replays that are under way go on to their end, and no more start.
+
+        Roles: `admin`.
+      operationId: cancel_evaluation
+      parameters:
+      - name: id
+        in: path
+        description: The evaluation's id.
+        required: true
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Expecting"
+              - type: "null"
+      responses:
+        "200":
+          description: The evaluation.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Evaluation"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/IdempotencyConflictOrVersionConflictOrStateConflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - evaluations
+      x-capability: evaluations
+      x-roles: []
   /v1/budget:
     get:
       summary: Read the budget and this month's usage
@@ -9818,7 +10467,7 @@ paths:
       - $ref: "#/components/parameters/Version"
       - $ref: "#/components/parameters/OnBehalfOf"
     put:
-      summary: Set the monthly token budget
+      summary: Set the monthly budget
       description: |-
         Once it is spent, new Runs get 429 and those under way stop before their next step.
 
@@ -9862,6 +10511,96 @@ paths:
       parameters:
       - $ref: "#/components/parameters/Version"
       - $ref: "#/components/parameters/OnBehalfOf"
+  /v1/usage:
+    get:
+      summary: Report tokens and their cost
+      description: |-
+        Of every model call: Runs, summaries, trials, graders and checks. Each was priced as it was made.
+
+        Roles: `admin`, `viewer`.
+      operationId: get_usage
+      parameters:
+      - name: since
+        in: query
+        description: The first day, in UTC. The default gives 30 days.
+        required: false
+        schema:
+          type: string
+          format: date
+      - name: until
+        in: query
+        description: The last day. The default is today.
+        required: false
+        schema:
+          type: string
+          format: date
+      - name: group_by
+        in: query
+        description: >-
+          Some of `day`, `deployment`, `model` and `principal`, with commas between. The
+          default is all four.
+        required: false
+        schema:
+          type: string
+      - name: deployment
+        in: query
+        description: A deployment's id or name.
+        required: false
+        schema:
+          type: string
+      - name: model
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: principal
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: How many records to return. The default is 50.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 200
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/OnBehalfOf"
+      responses:
+        "200":
+          description: The report.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/UsageReport"
+        "400":
+          $ref: "#/components/responses/Malformed"
+        "401":
+          $ref: "#/components/responses/InvalidKey"
+        "403":
+          $ref: "#/components/responses/DisabledTenancyOrForbidden"
+        "429":
+          $ref: "#/components/responses/RateLimited"
+        "500":
+          $ref: "#/components/responses/Internal"
+        "501":
+          $ref: "#/components/responses/CapabilityUnavailable"
+        "503":
+          $ref: "#/components/responses/Unavailable"
+      tags:
+      - budget
+      x-capability: budget
+      x-roles:
+      - viewer
   /v1/keys:
     post:
       summary: Create a key
@@ -10758,7 +11497,7 @@ components:
                   more: http://127.0.0.1:8080/docs/errors#clawhub-ambiguous-reference
     BudgetExceededOrRateLimited:
       description: |-
-        `budget.exceeded`: A token budget is spent. Raise it, or wait for its next period.
+        `budget.exceeded`: A budget is spent. Raise it, or wait for its next period.
 
         `rate.limited`: Too many requests. Retry after the time in the Retry-After header.
       content:
@@ -10770,7 +11509,7 @@ components:
               value:
                 error:
                   type: budget.exceeded
-                  message: A token budget is spent. Raise it, or wait for its next period.
+                  message: A budget is spent. Raise it, or wait for its next period.
                   more: http://127.0.0.1:8080/docs/errors#budget-exceeded
             rate.limited:
               value:
@@ -11159,7 +11898,7 @@ components:
                     it.
                   more: http://127.0.0.1:8080/docs/errors#validation-malformed
     NoEligibleModel:
-      description: "`model.no_eligible_model`: The model routing profile does not exist. Save it, or name another."
+      description: "`model.no_eligible_model`: The model routing profile does not exist, or none of its models can take the request. The message says which."
       content:
         application/json:
           schema:
@@ -11169,7 +11908,9 @@ components:
               value:
                 error:
                   type: model.no_eligible_model
-                  message: The model routing profile does not exist. Save it, or name another.
+                  message: >-
+                    The model routing profile does not exist, or none of its models can take the
+                    request. The message says which.
                   more: http://127.0.0.1:8080/docs/errors#model-no-eligible-model
     NotFound:
       description: "`validation.not_found`: There is no such route, or no such record that this key can see."
@@ -11687,9 +12428,7 @@ components:
           description: The latest reads that repeated its evidence since it was approved.
         simulated:
           type: boolean
-          description: >-
-            True if it was never sent, and only said to have succeeded, in a verification
-            trial.
+          description: True if it was never sent, and only said to have succeeded, in a trial.
         attempts:
           type: integer
           format: int32
@@ -11732,6 +12471,11 @@ components:
           - $ref: "#/components/schemas/AfterRestore"
           - type: "null"
         output: {}
+        images:
+          type: array
+          items:
+            $ref: "#/components/schemas/Artifact"
+          description: The images in its result, which a model is shown.
         warning:
           type:
           - string
@@ -11869,6 +12613,11 @@ components:
         observed_at:
           type: string
           format: date-time
+        benefit:
+          oneOf:
+          - $ref: "#/components/schemas/SkillBenefit"
+            description: What the latest evaluation of all its cases found, with nothing changed.
+          - type: "null"
     AfterRestore:
       type: object
       description: Marks a change that may have been sent in history that the database has lost.
@@ -11888,6 +12637,38 @@ components:
         cleared:
           type: boolean
           description: Whether a read has since shown that it was not sent.
+    AgUiEvent:
+      type: object
+      description: One of the protocol's events, with the fields that its type has.
+      required:
+      - type
+      properties:
+        type:
+          type: string
+    AgUiInput:
+      type: object
+      description: The protocol's other fields are allowed, and ignored.
+      required:
+      - threadId
+      - runId
+      properties:
+        threadId:
+          type: string
+          description: Picks the caller's Session with this deployment, or opens it.
+        runId:
+          type: string
+        messages:
+          type: array
+          items:
+            type: object
+          description: With none, the answer starts with a snapshot of the thread.
+      examples:
+      - threadId: thread-1
+        runId: run-1
+        messages:
+        - id: message-1
+          role: user
+          content: Refund order 7
     Agent:
       type: object
       required:
@@ -11910,6 +12691,11 @@ components:
           type: string
         model_routing_profile_key:
           type: string
+        output_schema:
+          type:
+          - object
+          - "null"
+          description: A JSON Schema that its replies are valid against.
         created_at:
           type: string
           format: date-time
@@ -12697,6 +13483,19 @@ components:
           type: integer
           format: int64
           description: Tokens used in this calendar month, in UTC.
+        monthly_usd:
+          type:
+          - number
+          - "null"
+          format: double
+          description: In US dollars. Null means no limit.
+        used_usd:
+          type: number
+          format: double
+        unpriced_tokens:
+          type: integer
+          format: int64
+          description: The tokens that `used_usd` leaves out, since their models have no `prices`.
         version:
           type: integer
           format: int32
@@ -12705,6 +13504,28 @@ components:
       - monthly_tokens: 50000000
         used_tokens: 28447
         version: 2
+    CallPattern:
+      type: object
+      required:
+      - action
+      properties:
+        binding:
+          type:
+          - string
+          - "null"
+        action:
+          type: string
+        arguments:
+          type:
+          - object
+          - "null"
+          description: Those that are left out may have any value.
+        decision:
+          oneOf:
+          - $ref: "#/components/schemas/PolicyDecision"
+            description: What policy said. Left out, a call that was denied does not match.
+          - type: "null"
+      additionalProperties: false
     CallState:
       type: object
       required:
@@ -12813,6 +13634,187 @@ components:
           type:
           - string
           - "null"
+    Case:
+      type: object
+      required:
+      - name
+      - deployment
+      - messages
+      - context
+      - triggered
+      - recorded
+      - expect
+      - updated_at
+      - version
+      properties:
+        name:
+          type: string
+        deployment:
+          type: string
+        messages:
+          type: array
+          items:
+            $ref: "#/components/schemas/CaseMessage"
+        context:
+          type: object
+        principal:
+          type:
+          - string
+          - "null"
+          description: >-
+            Whom policy and fixed arguments take the calls to be for. Null means whoever
+            starts the evaluation.
+        triggered:
+          type: boolean
+          description: Whether a trigger sent its messages, which taints a Session.
+        recorded:
+          type: array
+          items:
+            $ref: "#/components/schemas/RecordedCall"
+          description: Left out of lists.
+        expect:
+          $ref: "#/components/schemas/CaseExpectations"
+        session:
+          type:
+          - string
+          - "null"
+          description: The Session that it was saved from.
+        skill:
+          type:
+          - string
+          - "null"
+          description: The adopted Skill that it was written for, with its source and its proposal.
+        skill_source:
+          type:
+          - string
+          - "null"
+        proposal:
+          type:
+          - string
+          - "null"
+        updated_at:
+          type: string
+          format: date-time
+        version:
+          type: integer
+          format: int32
+    CaseExpectations:
+      type: object
+      description: Every Run must also complete.
+      properties:
+        calls:
+          type: array
+          items:
+            $ref: "#/components/schemas/CallPattern"
+          description: Each needs a call of its own, in any order.
+          default: []
+        never:
+          type: array
+          items:
+            $ref: "#/components/schemas/CallPattern"
+          default: []
+        only_these_changes:
+          type: boolean
+          description: Whether a change that none of `calls` accounts for fails the case.
+          default: false
+        reply_contains:
+          type: array
+          items:
+            type: string
+          description: Of the last reply, in any letter case.
+          default: []
+        reply_lacks:
+          type: array
+          items:
+            type: string
+          default: []
+        output:
+          description: A part of the last typed answer.
+        rubric:
+          type:
+          - string
+          - "null"
+          description: What a good conversation looks like, for a model to judge.
+          default: null
+      additionalProperties: false
+    CaseMessage:
+      type: object
+      properties:
+        input:
+          type: string
+          default: ""
+        attachments:
+          type: array
+          items:
+            $ref: "#/components/schemas/Artifact"
+          default: []
+        trusted_attachments:
+          type: boolean
+          default: false
+        hidden_attachments:
+          type: boolean
+          default: false
+        output_schema:
+          type:
+          - object
+          - "null"
+    CaseOutcome:
+      type: string
+      enum:
+      - passed
+      - failed
+      - regressed
+      - improved
+      - inconclusive
+    CaseResult:
+      type: object
+      required:
+      - case
+      - differs
+      - live
+      - candidate
+      - without_skill
+      properties:
+        case:
+          type: string
+        skill:
+          type:
+          - string
+          - "null"
+          description: The adopted Skill whose case it is, and its proposal.
+        proposal:
+          type:
+          - string
+          - "null"
+        outcome:
+          oneOf:
+          - $ref: "#/components/schemas/CaseOutcome"
+            description: Null until its replays have ended.
+          - type: "null"
+        differs:
+          type: boolean
+          description: >-
+            Whether the two sides made other calls, or policy ruled otherwise on them.
+            Prose in arguments is left aside.
+        beats_baseline:
+          type:
+          - boolean
+          - "null"
+          description: "For a Skill's case: whether it passed more often with the Skill than without."
+        live:
+          type: array
+          items:
+            $ref: "#/components/schemas/Replay"
+          description: The replays. All three are empty in lists.
+        candidate:
+          type: array
+          items:
+            $ref: "#/components/schemas/Replay"
+        without_skill:
+          type: array
+          items:
+            $ref: "#/components/schemas/Replay"
+          description: "For a Skill's case: the candidate without it, or with no change, the live deployment."
     ChangePlan:
       type: object
       required:
@@ -13204,7 +14206,9 @@ components:
           type: array
           items:
             type: string
-          description: Files that were uploaded under this claim, to go with the Run's reply.
+          description: >-
+            Files that were uploaded under this claim, to go with the Run's reply. The
+            model is shown the images.
       additionalProperties: false
       examples:
       - output:
@@ -13893,6 +14897,7 @@ components:
       - oauth
       - website_login
       - payment_card
+      - google_service_account
     CredentialRequest:
       allOf:
       - $ref: "#/components/schemas/RequestFields"
@@ -14413,6 +15418,22 @@ components:
           description: By calendar day, in UTC.
           default: null
           minimum: 0
+        principal_usd_per_day:
+          type:
+          - number
+          - "null"
+          format: double
+          description: In US dollars, by calendar day. Models with no `prices` count for nothing.
+          default: null
+          minimum: 0
+        monthly_usd:
+          type:
+          - number
+          - "null"
+          format: double
+          description: For the whole deployment, by calendar month.
+          default: null
+          minimum: 0
       additionalProperties: false
     DeploymentMode:
       type: string
@@ -14487,6 +15508,47 @@ components:
       - external
       - destructive
       - internal
+    EndUser:
+      type: object
+      description: >-
+        Such a key has no roles, so it reaches only the routes that are open to end
+        users.
+      required:
+      - made_by
+      - context
+      properties:
+        made_by:
+          type: string
+          description: The key that made it, and that it ends with.
+        context:
+          type: object
+          description: That of the Sessions that it opens.
+    EndUserKey:
+      type: object
+      required:
+      - id
+      - principal
+      - deployment
+      - expires_at
+      - url
+      properties:
+        id:
+          type: string
+        token:
+          type:
+          - string
+          - "null"
+          description: The bearer token. It is shown once, and is null in a replay.
+        principal:
+          type: string
+        deployment:
+          type: string
+        expires_at:
+          type: string
+          format: date-time
+        url:
+          type: string
+          description: Where an AG-UI client sends its requests.
     ErrorDetail:
       type: object
       required:
@@ -14529,6 +15591,138 @@ components:
           items:
             type: string
       additionalProperties: false
+    EvaluatedChange:
+      type: object
+      description: >-
+        What the candidate has in place of the live deployment's own. None of it is
+        saved.
+      properties:
+        agent_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+        team_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+        instructions:
+          type:
+          - string
+          - "null"
+          description: This and the next two are the Agent's, or the Team's lead's.
+        model_routing_profile_key:
+          type:
+          - string
+          - "null"
+        output_schema:
+          type:
+          - object
+          - "null"
+          description: Null removes it.
+        profiles:
+          type: object
+          description: By key.
+          additionalProperties:
+            $ref: "#/components/schemas/SaveProfile"
+          propertyNames:
+            type: string
+        policy:
+          oneOf:
+          - $ref: "#/components/schemas/Policy"
+          - type: "null"
+        limits:
+          oneOf:
+          - $ref: "#/components/schemas/DeploymentLimits"
+          - type: "null"
+        bindings:
+          type: object
+          description: >-
+            By name. Each is added, or replaces the binding of that name, and may have
+            another Skill.
+          additionalProperties:
+            $ref: "#/components/schemas/SaveBinding"
+          propertyNames:
+            type: string
+        manifests:
+          type: object
+          description: "By binding: the content of its Skill, where the catalog lacks that. The binding need not be in `bindings`."
+          additionalProperties:
+            $ref: "#/components/schemas/Manifest"
+          propertyNames:
+            type: string
+      additionalProperties: false
+    Evaluation:
+      type: object
+      required:
+      - id
+      - deployment
+      - status
+      - changed
+      - results
+      - live_usage
+      - candidate_usage
+      - usage
+      - created_by
+      - created_at
+      - version
+      properties:
+        id:
+          type: string
+        deployment:
+          type: string
+        status:
+          $ref: "#/components/schemas/EvaluationStatus"
+        verdict:
+          oneOf:
+          - $ref: "#/components/schemas/EvaluationVerdict"
+            description: Null unless it has completed.
+          - type: "null"
+        changed:
+          type: array
+          items:
+            type: string
+          description: >-
+            The fields of the `change` that it tries. Empty if only the live deployment is
+            replayed.
+        results:
+          type: array
+          items:
+            $ref: "#/components/schemas/CaseResult"
+        live_usage:
+          $ref: "#/components/schemas/Usage"
+          description: Of the Runs on each side.
+        candidate_usage:
+          $ref: "#/components/schemas/Usage"
+        usage:
+          $ref: "#/components/schemas/Usage"
+          description: Of all its replays and their grading.
+        created_by:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+        ended_at:
+          type:
+          - string
+          - "null"
+          format: date-time
+        version:
+          type: integer
+          format: int32
+    EvaluationStatus:
+      type: string
+      enum:
+      - running
+      - completed
+      - canceled
+    EvaluationVerdict:
+      type: string
+      enum:
+      - passed
+      - regressed
+      - inconclusive
     Event:
       allOf:
       - $ref: "#/components/schemas/EventData"
@@ -14854,6 +16048,24 @@ components:
             type: string
             enum:
             - turn.failed
+      - type: object
+        description: The model's reply is not valid against the `output_schema`.
+        required:
+        - data
+        - type
+        properties:
+          data:
+            type: object
+            description: The model's reply is not valid against the `output_schema`.
+            required:
+            - message
+            properties:
+              message:
+                type: string
+          type:
+            type: string
+            enum:
+            - reply.rejected
       - type: object
         required:
         - data
@@ -15392,6 +16604,12 @@ components:
           - string
           - "null"
           format: date-time
+    FileKind:
+      type: string
+      enum:
+      - image
+      - pdf
+      - text
     GivenCall:
       type: object
       required:
@@ -15717,6 +16935,10 @@ components:
         sign_in:
           type: boolean
           description: Whether signing in with the tenant's provider made it.
+        end_user:
+          oneOf:
+          - $ref: "#/components/schemas/EndUser"
+          - type: "null"
         expires_at:
           type:
           - string
@@ -15764,6 +16986,41 @@ components:
           type:
           - string
           - "null"
+      additionalProperties: false
+    LongContextPrices:
+      type: object
+      description: >-
+        They replace the others for the whole of a request with more input than
+        `above_input_tokens`.
+      required:
+      - above_input_tokens
+      - input
+      - output
+      properties:
+        above_input_tokens:
+          type: integer
+          format: int32
+          minimum: 0
+        input:
+          type: number
+          format: double
+          minimum: 0
+        output:
+          type: number
+          format: double
+          minimum: 0
+        cached_input:
+          type:
+          - number
+          - "null"
+          format: double
+          minimum: 0
+        cache_write_input:
+          type:
+          - number
+          - "null"
+          format: double
+          minimum: 0
       additionalProperties: false
     MailSettings:
       type: object
@@ -16060,6 +17317,44 @@ components:
             How long the provider may send nothing before the attempt is given up. The
             default is 120.
           minimum: 0
+        cloud:
+          oneOf:
+          - $ref: "#/components/schemas/ModelCloud"
+            description: Where the model is bought, if not from its maker.
+          - type: "null"
+        region:
+          type:
+          - string
+          - "null"
+          description: For `bedrock` and `vertex`.
+        project:
+          type:
+          - string
+          - "null"
+          description: For `vertex`.
+        aws_role:
+          type:
+          - boolean
+          - "null"
+          description: "For `bedrock`, in place of a `credential`: signs with the server's own role, if the operator allows that."
+        accepts:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/FileKind"
+          description: The kinds of file that it can be shown. The default is all.
+        structured_output:
+          type:
+          - boolean
+          - "null"
+          description: >-
+            False keeps an `output_schema` out of the provider's own field for it. The
+            model is still told of it.
+        prices:
+          oneOf:
+          - $ref: "#/components/schemas/ModelPrices"
+          - type: "null"
       additionalProperties: false
     ModelAuth:
       type: object
@@ -16076,6 +17371,101 @@ components:
           description: >-
             What goes before the key. The default is `Bearer ` in `Authorization`, and
             nothing elsewhere.
+      additionalProperties: false
+    ModelCheck:
+      type: object
+      required:
+      - provider
+      - model
+      - ok
+      - steps
+      - warnings
+      - milliseconds
+      - usage
+      properties:
+        provider:
+          $ref: "#/components/schemas/Provider"
+        model:
+          type: string
+        ok:
+          type: boolean
+        steps:
+          type: array
+          items:
+            $ref: "#/components/schemas/ModelCheckStep"
+          description: In order, up to the first that failed.
+        warnings:
+          type: array
+          items:
+            type: string
+        milliseconds:
+          type: integer
+          format: int64
+          minimum: 0
+        usage:
+          $ref: "#/components/schemas/Usage"
+    ModelCheckStep:
+      type: object
+      required:
+      - step
+      - ok
+      properties:
+        step:
+          $ref: "#/components/schemas/ModelCheckStepName"
+        ok:
+          type: boolean
+        message:
+          type:
+          - string
+          - "null"
+          description: Why not.
+    ModelCheckStepName:
+      type: string
+      enum:
+      - answers
+      - calls_a_tool
+      - reads_its_result
+      - reports_usage
+    ModelCloud:
+      type: string
+      enum:
+      - azure
+      - bedrock
+      - vertex
+    ModelPrices:
+      type: object
+      description: In US dollars for a million tokens.
+      required:
+      - input
+      - output
+      properties:
+        input:
+          type: number
+          format: double
+          minimum: 0
+        output:
+          type: number
+          format: double
+          description: Reasoning is output.
+          minimum: 0
+        cached_input:
+          type:
+          - number
+          - "null"
+          format: double
+          description: For input read from the provider's cache. The default is `input`.
+          minimum: 0
+        cache_write_input:
+          type:
+          - number
+          - "null"
+          format: double
+          description: For input written to it. The default is `input`.
+          minimum: 0
+        long_context:
+          oneOf:
+          - $ref: "#/components/schemas/LongContextPrices"
+          - type: "null"
       additionalProperties: false
     ModelRoutingProfile:
       type: object
@@ -16126,6 +17516,11 @@ components:
           type: string
         model_routing_profile_key:
           type: string
+        output_schema:
+          type:
+          - object
+          - "null"
+          description: A JSON Schema for its replies. Each completed Run then has `output`.
       additionalProperties: false
       examples:
       - name: support
@@ -16348,6 +17743,70 @@ components:
       - arguments:
           order_id: "7"
           cents: 300
+    NewEndUserKey:
+      type: object
+      required:
+      - principal
+      properties:
+        principal:
+          type: string
+          description: One that your key's `acts_for` covers.
+        context:
+          type: object
+          description: >-
+            Facts for policy and fixed arguments. The browser can neither read nor change
+            them.
+        expires_in_seconds:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: The default is 900.
+          maximum: 86400
+          minimum: 1
+      additionalProperties: false
+      examples:
+      - principal: customer:42
+        context:
+          customer_id: "42"
+    NewEvaluation:
+      type: object
+      required:
+      - deployment
+      properties:
+        deployment:
+          type: string
+          description: Its id or name.
+        change:
+          oneOf:
+          - $ref: "#/components/schemas/EvaluatedChange"
+            description: Left out, only the live deployment is replayed.
+          - type: "null"
+        cases:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+          description: Their names. The default is all of the deployment's.
+        trials:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: How often each case is replayed on each side. The default is 1.
+          maximum: 10
+          minimum: 1
+        grader_profile:
+          type:
+          - string
+          - "null"
+          description: The profile that judges rubrics. The default is the live Agent's.
+      additionalProperties: false
+      examples:
+      - deployment: support-prod
+        change:
+          instructions: Help customers, briefly.
     NewKey:
       type: object
       required:
@@ -16552,8 +18011,23 @@ components:
           items:
             type: string
           description: >-
-            Ids of the caller's uploads. The Agent is told of them, and can pass them to
-            actions.
+            Ids of the caller's uploads. The model is shown images, PDFs and texts, and can
+            pass any file to actions.
+        trusted_attachments:
+          type: boolean
+          description: Says that nobody untrusted wrote them. Otherwise they taint the Session.
+        show_attachments:
+          type:
+          - boolean
+          - "null"
+          description: With false, the model is only told of them. The default is true.
+        output_schema:
+          type:
+          - object
+          - "null"
+          description: >-
+            A JSON Schema for the reply, in place of the Agent's. The completed Run then
+            has `output`.
         calls:
           type:
           - array
@@ -17640,6 +19114,27 @@ components:
           description: >-
             How many records there are on all pages, if `total=true` was asked. Counting
             stops at 10,001.
+    Page_Case:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/Case"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+        total:
+          type: integer
+          format: int64
+          description: >-
+            How many records there are on all pages, if `total=true` was asked. Counting
+            stops at 10,001.
     Page_ClawHubInstall:
       type: object
       description: One page of a list.
@@ -17797,6 +19292,27 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Deployment"
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+        total:
+          type: integer
+          format: int64
+          description: >-
+            How many records there are on all pages, if `total=true` was asked. Counting
+            stops at 10,001.
+    Page_Evaluation:
+      type: object
+      description: One page of a list.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/Evaluation"
         next_cursor:
           type:
           - string
@@ -18492,6 +20008,18 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Pool"
+    ProfileCheck:
+      type: object
+      required:
+      - ok
+      - models
+      properties:
+        ok:
+          type: boolean
+        models:
+          type: array
+          items:
+            $ref: "#/components/schemas/ModelCheck"
     Project:
       type: object
       required:
@@ -18625,6 +20153,74 @@ components:
           - "null"
           format: date-time
           description: Set while the call's own Run waits for it.
+    RecordedCall:
+      type: object
+      description: >-
+        What a call once gave. A replay that makes the same call gets this, since the
+        world has moved on.
+      required:
+      - binding
+      - action
+      - arguments
+      properties:
+        binding:
+          type: string
+        action:
+          type: string
+        arguments:
+          type: object
+        output: {}
+        error:
+          oneOf:
+          - $ref: "#/components/schemas/Failure"
+          - type: "null"
+        images:
+          type: array
+          items:
+            $ref: "#/components/schemas/Artifact"
+    Replay:
+      type: object
+      required:
+      - session
+      - started
+      - calls
+      - usage
+      - grading_errors
+      properties:
+        session:
+          type: string
+          description: It exists once `started` is true.
+        started:
+          type: boolean
+        passed:
+          type:
+          - boolean
+          - "null"
+          description: Null until it is judged, and for good if it cannot be.
+        explanation:
+          type:
+          - string
+          - "null"
+          description: >-
+            What fell short, the grader's reason, or why it was not judged. Null while it
+            is under way.
+        calls:
+          type: array
+          items:
+            $ref: "#/components/schemas/CallPattern"
+          description: The first 64. Long arguments are left out.
+        reply:
+          type:
+          - string
+          - "null"
+          description: The start of the last.
+        usage:
+          $ref: "#/components/schemas/Usage"
+        grading_errors:
+          type: integer
+          format: int32
+          description: Grades that could not be read.
+          minimum: 0
     ReplyFragment:
       type: object
       description: >-
@@ -18975,6 +20571,8 @@ components:
           type:
           - string
           - "null"
+        output:
+          description: "Once a Run with an `output_schema` has completed: its reply as JSON, which is valid against that."
         interim_reply:
           type:
           - string
@@ -19209,6 +20807,11 @@ components:
           type:
           - string
           - "null"
+        output_schema:
+          type:
+          - object
+          - "null"
+          description: Null removes it.
         expected_version:
           type:
           - integer
@@ -19292,15 +20895,19 @@ components:
           api_key: payments-key
     SaveBudget:
       type: object
-      required:
-      - monthly_tokens
+      description: A limit that is left out stays as it is, and null removes one.
       properties:
         monthly_tokens:
           type:
           - integer
           - "null"
           format: int64
-          description: Null removes the limit.
+          minimum: 0
+        monthly_usd:
+          type:
+          - number
+          - "null"
+          format: double
           minimum: 0
         expected_version:
           type:
@@ -19310,6 +20917,50 @@ components:
       additionalProperties: false
       examples:
       - monthly_tokens: 50000000
+        monthly_usd: 500
+    SaveCase:
+      type: object
+      description: Give `session` or `messages`. With neither, only `expect` changes.
+      properties:
+        session:
+          type:
+          - string
+          - "null"
+          description: Its messages, context, owner and the results of its calls are copied.
+        messages:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+        context:
+          type:
+          - object
+          - "null"
+          description: With `messages`.
+        principal:
+          type:
+          - string
+          - "null"
+          description: With `messages`.
+        expect:
+          oneOf:
+          - $ref: "#/components/schemas/CaseExpectations"
+            description: With `session`, the default is the changes that it made, and no others.
+          - type: "null"
+        expected_version:
+          type:
+          - integer
+          - "null"
+          format: int32
+      additionalProperties: false
+      examples:
+      - messages:
+        - Refund order 7
+        expect:
+          calls:
+          - action: refund
+            decision: require_approval
     SaveCredential:
       type: object
       required:
@@ -19337,7 +20988,7 @@ components:
           - "null"
           description: |-
             By kind: `{"token"}`; `{"username", "password"}` for `basic` and `website_login`; `{"name", "number",
-            "exp_month", "exp_year"}`; or for `oauth`, `{"client_secret"}` if there is one. Leave it out to change only the label.
+            "exp_month", "exp_year"}`; for `oauth`, `{"client_secret"}` if there is one; or a Google key file's object. Leave it out to change only the label.
         expected_version:
           type:
           - integer
@@ -19953,11 +21604,11 @@ components:
           - string
           - "null"
           description: >-
-            The action call that tainted it, or `gateway`, or `trigger`, or `caller` if an
-            outside agent said so.
+            The action call that tainted it, or `gateway`, `trigger`, `attachment`, or
+            `caller` if an outside agent said so.
         simulated:
           type: boolean
-          description: "True for a verification trial: reads that policy allows are sent, and nothing else is."
+          description: "True for a trial or a replay: reads that policy allows are sent, and nothing else is."
         usage:
           $ref: "#/components/schemas/Usage"
         last_seq:
@@ -20278,6 +21929,29 @@ components:
                 credential: api_key
               body: json
         created_at: "2026-12-25T20:46:04.357160Z"
+    SkillBenefit:
+      type: object
+      required:
+      - evaluation
+      - beats_baseline
+      - passed_with_skill
+      - passed_without
+      - checked_at
+      properties:
+        evaluation:
+          type: string
+        beats_baseline:
+          type: boolean
+          description: False flags a Skill that the Agent does as well without.
+        passed_with_skill:
+          type: integer
+          minimum: 0
+        passed_without:
+          type: integer
+          minimum: 0
+        checked_at:
+          type: string
+          format: date-time
     SkillFolder:
       type: object
       description: What a `SKILL.md` folder has beyond the Skill that it was read as.
@@ -21473,6 +23147,71 @@ components:
           type: integer
           format: int64
           minimum: 0
+        cost_usd:
+          type: number
+          format: double
+          description: In US dollars. Absent if no model that was used has `prices`.
+        unpriced_tokens:
+          type: integer
+          format: int64
+          description: The tokens that `cost_usd` leaves out, since their model has no `prices`.
+          minimum: 0
+    UsageReport:
+      type: object
+      required:
+      - since
+      - until
+      - data
+      - usage
+      properties:
+        since:
+          type: string
+          format: date
+        until:
+          type: string
+          format: date
+        data:
+          type: array
+          items:
+            $ref: "#/components/schemas/UsageRow"
+          description: By day, and within a day the costliest first.
+        next_cursor:
+          type:
+          - string
+          - "null"
+          description: Send this as `cursor` to get the next page. Null on the last one.
+        usage:
+          $ref: "#/components/schemas/Usage"
+          description: Of all pages.
+    UsageRow:
+      allOf:
+      - $ref: "#/components/schemas/Usage"
+      - type: object
+        properties:
+          day:
+            type:
+            - string
+            - "null"
+            format: date
+          deployment:
+            type:
+            - string
+            - "null"
+            description: Empty for work outside any, such as checking a model.
+          deployment_name:
+            type:
+            - string
+            - "null"
+          model:
+            type:
+            - string
+            - "null"
+            description: Empty for what an earlier release counted.
+          principal:
+            type:
+            - string
+            - "null"
+      description: What it is not grouped by is null.
     Verdict:
       type: string
       enum:

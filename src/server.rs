@@ -21,6 +21,7 @@ use crate::engine::Worker;
 use crate::outbound::browser::Browser;
 use crate::outbound::clawhub::Registry;
 use crate::outbound::http::Http;
+use crate::outbound::model::{AwsRole, Clouds};
 use crate::outbound::vault::{MasterKey, Vault};
 use crate::service::Services;
 use crate::service::common::slots::Slots;
@@ -99,6 +100,8 @@ pub struct Config {
     pub lease: Duration,
     pub authorizer: Authorizer,
     pub network: Network,
+    pub aws_role: AwsRole,
+    pub cors_origins: Vec<String>,
     pub clawhub_registry: String,
     pub clawhub_mutations: bool,
     pub browser: Browser,
@@ -129,6 +132,7 @@ impl Server {
             signals: Signals::new(config.host == Host::Process),
             vault: Vault::new(&config.master_key, config.references),
             http: Http::new(config.network),
+            clouds: Clouds::new(config.aws_role),
             providers: Default::default(),
             clawhub: Registry::new(&config.clawhub_registry),
             setups: Setups::new(skills::context::skill(), skills::checks_of),
@@ -156,7 +160,11 @@ impl Server {
             api::health_router(state)
         } else {
             let offers_sign_in = !state.has_disabled(crate::domain::access::sign_in::CAPABILITY);
-            crate::console::in_front_of(api::router(state), services.clone(), offers_sign_in)
+            crate::console::in_front_of(
+                api::open_to(&config.cors_origins, api::router(state)),
+                services.clone(),
+                offers_sign_in,
+            )
         };
         let router = api::limit_keyless(router, services.clone(), config.rates);
         let listen_database = config.listen_database.unwrap_or(config.database);

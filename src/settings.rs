@@ -10,12 +10,15 @@ use clap::{Parser, ValueEnum, value_parser};
 use crate::api::capability_ids;
 use crate::domain::access::caller::Authorizer;
 use crate::domain::access::credential::Reference;
-use crate::domain::common::address::{Network, check_base_url};
+use crate::domain::common::address::{Network, check_base_url, parse_origin, parse_url};
 use crate::domain::common::document;
 use crate::outbound::browser::Browser;
+use crate::outbound::model::AwsRole;
 use crate::outbound::vault::MasterKey;
 use crate::server::{Config, Host, ProcessRole};
 use crate::store::db::connection::Target;
+
+const BEDROCK_ENDPOINT: &str = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME";
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Approvers {
@@ -45,6 +48,12 @@ pub struct Settings {
     /// Let Skills and models be at private, loopback and link-local addresses
     #[arg(long, env = "COUNTERSIGN_ALLOW_PRIVATE_NETWORK", value_parser = BoolishValueParser::new())]
     allow_private_network: bool,
+    /// The origins of web pages that may call the API from a browser, as for AG-UI
+    #[arg(long, env = "COUNTERSIGN_CORS_ORIGINS", value_delimiter = ',', value_name = "ORIGIN")]
+    cors_origins: Vec<String>,
+    /// The tenants whose models may call Amazon Bedrock with this process's own AWS role
+    #[arg(long, env = "COUNTERSIGN_BEDROCK_ROLE_TENANTS", value_delimiter = ',', value_name = "TENANT")]
+    bedrock_role_tenants: Vec<String>,
     /// The DevTools address of a Chromium for the Skill `browser` [default: start one on this machine]
     #[arg(long, env = "COUNTERSIGN_BROWSER_URL", value_name = "URL", hide_env_values = true)]
     browser_url: Option<String>,
@@ -112,7 +121,16 @@ impl Settings {
                     .join(format!("countersign-browser-{}", master_key.fingerprint())),
             },
         };
+        let bedrock =
+            variable(BEDROCK_ENDPOINT).map(|url| parse_url(BEDROCK_ENDPOINT, url.trim())).transpose()?;
+        let given = |list: &[String]| {
+            Vec::from_iter(list.iter().map(|one| one.trim().to_owned()).filter(|one| !one.is_empty()))
+        };
+        let cors_origins =
+            given(&self.cors_origins).into_iter().map(|origin| parse_origin("--cors-origins", &origin));
         Ok(Config {
+            aws_role: AwsRole::new(given(&self.bedrock_role_tenants), bedrock),
+            cors_origins: cors_origins.collect::<Result<_, _>>()?,
             database,
             browser,
             listen_database: database_target("DATABASE_LISTEN_URL")?,

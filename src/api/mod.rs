@@ -28,6 +28,7 @@ use axum::Router;
 use axum::http::HeaderMap;
 use axum::middleware::from_fn_with_state;
 use http::capabilities::Capability;
+pub use http::cors::open_to;
 pub use http::error::{refuse, shown};
 pub use http::gate::{API_VERSION, authenticate};
 pub use http::pages::metrics_router;

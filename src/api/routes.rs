@@ -2,7 +2,7 @@
 //! the OpenAPI document.
 
 use super::access::{credential, key, sign_in};
-use super::authoring::{agent_draft, proposal};
+use super::authoring::{agent_draft, case, evaluation, proposal};
 use super::catalog::import::clawhub;
 use super::catalog::{skill, skill_source};
 use super::deployment::{agent, binding, deployment, profile, team, upgrade};
@@ -10,7 +10,7 @@ use super::http::capabilities::{self, Capability};
 use super::operations::{audit, overview, retention, trigger, webhook};
 use super::policy::{budget, source_policy};
 use super::session::call::{action_call, approval, claim, policy, settlement, standing};
-use super::session::{artifact, card, gateway, run, session, task};
+use super::session::{ag_ui, artifact, card, gateway, run, session, task};
 use super::shipped::{outreach, project};
 use crate::domain::access::caller::Caller;
 use crate::domain::authoring::proposal::JOURNEY;
@@ -50,6 +50,10 @@ pub const CAPABILITIES: &[Capability] = &[
     Capability::beta("webhooks", webhook::operations),
     Capability::beta(trigger::CAPABILITY, trigger::operations),
     Capability::beta("mcp-gateway", gateway::operations),
+    Capability::beta("ag-ui", ag_ui::operations),
+    Capability::beta("evaluations", || {
+        case::operations().into_iter().chain(evaluation::operations()).collect()
+    }),
     Capability::beta("budget", budget::operations),
     Capability::beta("keys", key::operations),
     Capability::beta(crate::domain::access::sign_in::CAPABILITY, sign_in::operations),

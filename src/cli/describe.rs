@@ -231,6 +231,28 @@ fn event(event: &Value, action: &str) -> String {
     .into()
 }
 
+pub fn dollars(amount: &Value) -> Option<String> {
+    amount.as_f64().map(|amount| {
+        if amount == 0.0 || amount >= 1.0 {
+            format!("${amount:.2}")
+        } else if amount >= 0.01 {
+            format!("${amount:.4}")
+        } else {
+            format!("${amount:.6}")
+        }
+    })
+}
+
+/// None if none of its models has prices.
+pub fn cost(usage: &Value) -> Option<String> {
+    let unpriced = usage["unpriced_tokens"].as_u64().map(|tokens| format!(" and {tokens} unpriced tokens"));
+    Some(dollars(&usage["cost_usd"])? + &unpriced.unwrap_or_default())
+}
+
+pub fn usage(usage: &Value) -> String {
+    format!("{} tokens, {}", usage["total_tokens"], cost(usage).unwrap_or("no prices".into()))
+}
+
 pub fn run(run: &Value, events: &[Value]) -> String {
     let facts = fields(&[
         ("Run", &run["id"]),
@@ -240,6 +262,7 @@ pub fn run(run: &Value, events: &[Value]) -> String {
         ("Session", &run["session"]),
         ("Requested by", &run["requester"]),
         ("Tokens", &run["usage"]["total_tokens"]),
+        ("Cost", &cost(&run["usage"]).into()),
         ("Error", &run["error"]["message"]),
     ]);
     let own = events.iter().filter(|each| each["run"] == run["id"]);
@@ -265,6 +288,7 @@ pub fn aside(api: &Client, session: &str, event: &Value) -> Option<String> {
             format!("A credential is needed. Enter it in the console, never here: {card}")
         }
         ("setup_request.changed", "pending") => format!("A Skill needs setting up, in the console: {card}"),
+        ("reply.rejected", _) => format!("The reply was rejected: {}", text(&data["message"])),
         ("turn.failed", _) => format!("The model failed: {}", text(&data["message"])),
         ("run.canceled", _) => "Canceled.".into(),
         ("message.created", _) if !items(&data["artifacts"]).is_empty() => {

@@ -6,9 +6,11 @@ mod commands;
 #[cfg(feature = "private-postgres")]
 mod demo;
 mod describe;
+mod evaluate;
 mod exit;
 mod feed;
 mod login;
+mod models;
 mod output;
 mod policy_test;
 #[cfg(feature = "private-postgres")]
@@ -27,7 +29,7 @@ use clap::{Parser, Subcommand};
 use commands::dev;
 use commands::{
     admin, approval, artifact, audit, chat, clawhub, credential, key, policy, proposal, run, runner, serve,
-    settlement, skill, starter,
+    settlement, skill, starter, usage,
 };
 use output::Output;
 use tokio::signal::unix::{SignalKind, signal};
@@ -78,6 +80,20 @@ enum Command {
     /// Test a policy with no server, and see what it has held and counted
     #[command(subcommand)]
     Policy(policy::Command),
+    /// Save Sessions as cases, and list them
+    #[command(subcommand)]
+    Cases(evaluate::cases::Command),
+    /// Replay a deployment's cases against a change. Exits 1 on a regression
+    Eval(evaluate::Options),
+    /// List profiles' models, and check that they work
+    Models {
+        #[command(subcommand)]
+        command: Option<models::Command>,
+    },
+    /// Show tokens and their cost
+    Usage(usage::Report),
+    /// Show or set the tenant's monthly budget
+    Budget(usage::Budget),
     /// Sign in with your organisation's provider, in a browser
     Login(login::Options),
     /// End that sign-in
@@ -174,6 +190,11 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Tui => tui::run().await,
         Command::Approvals { command } => approval::run(command, output).await,
         Command::Policy(command) => policy::run(command, output).await,
+        Command::Cases(command) => evaluate::cases::run(command, output).await,
+        Command::Eval(options) => evaluate::run(options, output).await,
+        Command::Models { command } => models::run(command, output).await,
+        Command::Usage(report) => usage::report(report, output).await,
+        Command::Budget(budget) => usage::budget(budget, output).await,
         Command::Login(options) => login::run(options, output).await,
         Command::Logout => login::end(output).await,
         Command::Unsettled { call } => settlement::list(call, output).await,

@@ -26,6 +26,11 @@ pub fn read(file: &Path, most_bytes: usize) -> Result<Vec<u8>> {
     std::fs::read(file).map_err(unreadable)
 }
 
+/// YAML or JSON.
+pub fn read_document<T: serde::de::DeserializeOwned>(file: &Path) -> Result<T> {
+    document::from_yaml(&read_text(file, limits::REQUEST_BYTES)?).with_context(|| file.display().to_string())
+}
+
 pub fn read_text(file: &Path, most_bytes: usize) -> Result<String> {
     Ok(document::text(&read(file, most_bytes)?).with_context(|| file.display().to_string())?.into())
 }

@@ -1,5 +1,7 @@
 //! Sends calls that have been committed as `running`.
 
+use std::sync::OnceLock;
+
 use futures_util::future::join_all;
 use url::Url;
 
@@ -11,6 +13,7 @@ use crate::domain::session::failure::FailureCode;
 use crate::outbound::action::Sending;
 use crate::service::access::keyring::{self, Wanted};
 use crate::service::access::oauth;
+use crate::service::session::artifact::keep_images;
 use crate::service::session::live::Live;
 use crate::skills::{self, Invocation};
 use crate::store::session::artifact;
@@ -21,7 +24,8 @@ pub async fn send(shift: &Shift, live: &Live, ids: &[String]) -> Vec<Report> {
     join_all(calls.map(|call| async move {
         let action = setup.action(&call.binding, &call.action).map(|(_, action)| &action.definition);
         let untrusted = action.is_some_and(|action| action.untrusted_output);
-        let outcome = send_one(shift, live, call).await.unwrap_or_else(|error| {
+        let pictured = OnceLock::new();
+        let outcome = send_one(shift, live, call, &pictured).await.unwrap_or_else(|error| {
             tracing::warn!(call = call.id, %error, "a call could not be prepared");
             match error.kind {
                 ErrorKind::Unavailable => Outcome::NotSent,
@@ -31,14 +35,28 @@ pub async fn send(shift: &Shift, live: &Live, ids: &[String]) -> Vec<Report> {
                 ),
             }
         });
-        let outcome = outcome.keeping(action.map_or(&[], |action| &action.output_fields));
-        Report { call: call.id.clone(), send_by: call.send_by, outcome, untrusted }
+        let kept_fields = action.map_or(&[][..], |action| &action.output_fields);
+        let pictured = pictured.into_inner().filter(|_| kept_fields.is_empty()).unwrap_or_default();
+        let images =
+            keep_images(&shift.services, &live.state.tenant, live.state.session(), call, pictured).await;
+        Report {
+            call: call.id.clone(),
+            send_by: call.send_by,
+            outcome: outcome.keeping(kept_fields),
+            images,
+            untrusted,
+        }
     }))
     .await
 }
 
 /// An error means that nothing was sent.
-async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outcome> {
+async fn send_one(
+    shift: &Shift,
+    live: &Live,
+    call: &ActionCall,
+    images: &OnceLock<Vec<(String, Vec<u8>)>>,
+) -> Result<Outcome> {
     let (services, state) = (&*shift.services, &live.state);
     let granted = state.surroundings.setup.action(&call.binding, &call.action);
     let (grant, action) = granted.ok_or_else(|| Error::internal("a running call has no grant"))?;
@@ -102,6 +120,7 @@ async fn send_one(shift: &Shift, live: &Live, call: &ActionCall) -> Result<Outco
             conversation: state.session().conversation(),
             time_left: &time_left,
             reach: reach.as_deref(),
+            images,
         }
         .send()
         .await;

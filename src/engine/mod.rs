@@ -1,6 +1,6 @@
 //! The worker: claims jobs, and carries Runs from Turn to call to Turn.
 
-mod agent_draft;
+mod authoring;
 mod browser_context;
 mod deadline;
 mod dispatch;
@@ -8,7 +8,6 @@ mod erasure;
 mod errand;
 mod late;
 mod monitor;
-mod proposal;
 mod run;
 mod schedule;
 mod skill_source;

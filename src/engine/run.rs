@@ -7,12 +7,13 @@ use super::worker::Shift;
 use super::{dispatch, late, turn};
 use crate::domain::common::error::{Error, ErrorKind, Result};
 use crate::domain::common::limits;
+use crate::domain::policy::budget::Charge;
 use crate::domain::session::state::{SessionState, Step};
 use crate::service::common::retry::Backoff;
 use crate::service::session::commit::{Ended, Patience, Transition, commit};
 use crate::service::session::live::Live;
 use crate::service::session::write_off::write_off;
-use crate::store::policy::budget;
+use crate::store::policy::usage;
 use crate::store::session::commit::Terms;
 use crate::store::session::session::Locator;
 
@@ -56,7 +57,7 @@ async fn abandon(shift: &Shift) -> Result<()> {
 
 pub async fn carry_on(shift: &Shift, mut live: Live, mut step: Step) -> Result<()> {
     loop {
-        let (finding, tokens) = match &step {
+        let (finding, usage) = match &step {
             Step::Turn => turn::take(shift, &live.state).await?,
             Step::Summarise => turn::summarise(shift, &live.state).await?,
             Step::Send(calls) => {
@@ -66,17 +67,20 @@ pub async fn carry_on(shift: &Shift, mut live: Live, mut step: Step) -> Result<(
             }
             Step::Rest(_) | Step::Done => return Ok(()),
         };
-        let payer = live
-            .state
-            .active()
-            .filter(|_| tokens > 0)
-            .map(|active| (active.run.deployment.clone(), active.run.requester.clone()));
+        let payer = live.state.active().zip(live.state.model()).filter(|_| usage.total_tokens > 0).map(
+            |(active, model)| {
+                (
+                    active.run.deployment.clone(),
+                    Charge { principal: active.run.requester.clone(), model: model.model.clone(), usage },
+                )
+            },
+        );
         match (Record { shift, finding, reads: Reads::History }.commit(Some(live)).await?, payer) {
             (Some(next), _) => (live, step) = next,
             // The Run is no longer ours, but the provider will bill for the answer all the same.
-            (None, Some((deployment, requester))) => {
+            (None, Some((deployment, charge))) => {
                 let (database, tenant) = (&shift.services.database, &shift.lease.tenant);
-                return budget::charge(database, tenant, &deployment, &requester, tokens).await;
+                return usage::charge(database, tenant, &deployment, &charge).await;
             }
             (None, None) => return Ok(()),
         }

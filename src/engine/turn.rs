@@ -4,25 +4,38 @@ use std::time::{Duration, Instant};
 
 use super::run::{Finding, nothing};
 use super::worker::Shift;
+use crate::domain::access::identity::Principal;
 use crate::domain::common::error::Result;
 use crate::domain::common::limits;
+use crate::domain::common::usage::Usage;
 use crate::domain::deployment::profile::Model;
 use crate::domain::deployment::prompt::Prompt;
+use crate::domain::policy::budget::Charge;
 use crate::domain::session::fragment::Fragment;
 use crate::domain::session::state::SessionState;
 use crate::domain::session::transcript::{self, Answer, Entry, ModelError, ModelErrorKind};
-use crate::outbound::model::{self, Failed, Listener, Request};
+use crate::outbound::model::{self, Failed, Files, Listener, Request};
 use crate::service::access::keyring;
 use crate::service::common::retry::persist;
+use crate::store::policy::usage;
+use crate::store::session::artifact;
 
-/// What to record, and the tokens that it cost.
-type Asked = Result<(Finding, i64)>;
+/// What to record, and what it used.
+type Asked = Result<(Finding, Usage)>;
 
 pub async fn take(shift: &Shift, state: &SessionState) -> Asked {
-    let Some(model) = state.model() else { return Ok((nothing(), 0)) };
+    let Some(model) = state.model() else { return Ok((nothing(), Usage::default())) };
     let (prompt, summary) = (&state.surroundings.offered.prompt, state.record.summary.as_deref());
     let transcript = transcript::without_refused(&state.transcript);
-    let request = Request { model, prompt, summary, transcript: &transcript };
+    let files = &persist(limits::COMMIT_RETRY_TIME, || load_files(shift, model, &transcript)).await?;
+    let request = Request {
+        model,
+        prompt,
+        summary,
+        transcript: &transcript,
+        files,
+        output_schema: state.output_schema(),
+    };
     let (session, run) = (state.session(), &shift.lease.id);
     let listener = |offset, text| {
         shift.services.signals.pass_on(Fragment {
@@ -39,22 +52,38 @@ pub async fn take(shift: &Shift, state: &SessionState) -> Asked {
     .await
 }
 
+/// One that has been deleted is left out.
+async fn load_files(shift: &Shift, model: &Model, transcript: &[Entry]) -> Result<Files> {
+    let (wanted, mut files) = (transcript::files_for(model, transcript), Files::default());
+    if !wanted.is_empty() {
+        let ids = wanted.iter().map(|(_, file)| file.id.as_str()).collect();
+        for (id, bytes) in artifact::contents(&shift.services.database, &shift.lease.tenant, ids).await? {
+            wanted
+                .iter()
+                .filter(|(_, file)| file.id == id)
+                .for_each(|(at, file)| files.add(*at, file, &bytes));
+        }
+    }
+    Ok(files)
+}
+
 pub async fn summarise(shift: &Shift, state: &SessionState) -> Asked {
-    let Some(model) = state.model() else { return Ok((nothing(), 0)) };
+    let Some(model) = state.model() else { return Ok((nothing(), Usage::default())) };
     let (excerpt, prompt) =
         (state.excerpt(), Prompt { system: include_str!("summary_prompt.md").into(), ..Prompt::default() });
     let through = excerpt.through;
-    let request = Request { model, prompt: &prompt, summary: None, transcript: &[Entry::User(excerpt.text)] };
+    let transcript = [Entry::user(excerpt.text, Vec::new())];
+    let request = Request::plain(model, &prompt, &transcript);
     let record = move |state: &mut SessionState, model: &Model, answer: &Answer, took| {
         if answer.message.text.trim().is_empty() {
             let error = ModelError {
                 kind: ModelErrorKind::Passing(None),
                 message: "It gave an empty summary.".into(),
             };
-            state.count_usage(answer.usage);
+            state.count_usage(model, answer.usage);
             state.record_model_error(model, &error, took, rand::random());
         } else {
-            state.record_summary(through, answer, took);
+            state.record_summary(model, through, answer, took);
         }
     };
     ask(shift, state, &request, None, record).await
@@ -70,28 +99,51 @@ async fn ask(
     let (started, model) = (Instant::now(), request.model.clone());
     let patience = model.patience(state.active().is_some_and(|active| active.progress.route.is_slow));
     let Some(answer) = call_model(shift, request, patience, listener).await? else {
-        return Ok((nothing(), 0));
+        return Ok((nothing(), Usage::default()));
     };
     let took = started.elapsed();
     Ok(match answer {
         Ok(answer) => {
-            let tokens = answer.usage.total_tokens as i64;
-            (Box::new(move |state| record(state, &model, &answer, took)), tokens)
+            let usage = answer.usage;
+            (Box::new(move |state| record(state, &model, &answer, took)), usage)
         }
         Err(Failed { error, usage }) => {
             let record = move |state: &mut SessionState| {
                 if usage.total_tokens > 0 {
-                    state.count_usage(usage);
+                    state.count_usage(&model, usage);
                 }
                 state.record_model_error(&model, &error, took, rand::random());
             };
-            (Box::new(record), usage.total_tokens as i64)
+            (Box::new(record), usage)
         }
     })
 }
 
+/// A model call outside any Run, charged to a deployment and a principal. None if the worker had to stop first.
+pub async fn consult(
+    shift: &Shift,
+    (deployment, principal): (&str, &Principal),
+    model: &Model,
+    prompt: &Prompt,
+    text: String,
+) -> Result<Option<Result<Answer, Failed>>> {
+    let transcript = [Entry::user(text, Vec::new())];
+    let answer =
+        call_model(shift, &Request::plain(model, prompt, &transcript), limits::MODEL_TIME, None).await?;
+    if let Some(Ok(Answer { usage, .. }) | Err(Failed { usage, .. })) = answer.as_ref()
+        && usage.total_tokens > 0
+    {
+        let charge = Charge { principal: principal.clone(), model: model.model.clone(), usage: *usage };
+        persist(limits::COMMIT_RETRY_TIME, || {
+            usage::charge(&shift.services.database, &shift.lease.tenant, deployment, &charge)
+        })
+        .await?;
+    }
+    Ok(answer)
+}
+
 /// None if the worker had to stop first. A model call has no effects, so it can be dropped and made again.
-pub async fn call_model(
+async fn call_model(
     shift: &Shift,
     request: &Request<'_>,
     patience: Duration,
@@ -100,8 +152,13 @@ pub async fn call_model(
     let (services, model) = (&shift.services, request.model);
     let open = || keyring::with(services, &shift.lease.tenant, model.credential.as_deref());
     let keyring = persist(limits::COMMIT_RETRY_TIME, open).await?;
-    let calling =
-        shift.lost.run_until_cancelled(model::call(&services.http, &keyring, request, patience, listener));
+    let calling = shift.lost.run_until_cancelled(model::call(
+        (&services.http, &services.clouds),
+        keyring,
+        request,
+        patience,
+        listener,
+    ));
     let answer = match shift.deadline.allow(calling).await {
         Some(answer) => answer,
         // The next invocation will be no longer, so this has to count as an attempt.

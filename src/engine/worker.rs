@@ -10,7 +10,8 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
-use super::{Deadline, agent_draft, browser_context, errand, monitor, proposal, run, skill_source, sweep};
+use super::authoring::{agent_draft, evaluation, proposal};
+use super::{Deadline, browser_context, errand, monitor, run, skill_source, sweep};
 use crate::domain::access::identity::TenantId;
 use crate::domain::common::error::{Error, ErrorKind, Result};
 use crate::domain::common::limits;
@@ -30,6 +31,9 @@ const KINDS: &[(&str, Handler)] = &[
     (service::catalog::skill_source::JOB, |shift, losses| Box::pin(skill_source::sync(shift, losses))),
     (Errand::JOB, |shift, losses| Box::pin(shift.unless_deleted(errand::run(shift, losses)))),
     (service::authoring::agent_draft::JOB, |shift, losses| Box::pin(agent_draft::step(shift, losses))),
+    (service::authoring::evaluation::JOB, |shift, losses| {
+        Box::pin(shift.unless_deleted(evaluation::step(shift, losses)))
+    }),
     (service::shipped::project::MONITOR_JOB, |shift, losses| Box::pin(monitor::read(shift, losses))),
     (crate::store::shipped::browser_context::JOB, |shift, _| Box::pin(browser_context::close_if_idle(shift))),
     (crate::store::operations::webhook::JOB, |shift, losses| {
@@ -48,6 +52,7 @@ pub const ESSENTIAL_JOBS: &[&str] = &[
     service::shipped::project::MONITOR_JOB,
     service::authoring::proposal::JOB,
     service::authoring::agent_draft::JOB,
+    service::authoring::evaluation::JOB,
 ];
 
 type Handler = for<'a> fn(&'a Shift, i32) -> BoxFuture<'a, Result<()>>;

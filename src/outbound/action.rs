@@ -1,5 +1,6 @@
 //! The HTTP transport: sends an admitted request, and says what came of it.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use reqwest::header::{CONTENT_TYPE, HeaderValue};
@@ -37,6 +38,8 @@ pub struct Sending<'a> {
     pub time_left: &'a (dyn Fn() -> Duration + Sync),
     /// Set where the model chose the address. The secret then goes only to the origins that it lists.
     pub reach: Option<&'a Reach<'a>>,
+    /// Takes the media type and bytes of the result's images.
+    pub images: &'a OnceLock<Vec<(String, Vec<u8>)>>,
 }
 
 /// A result, with any warning about it.

@@ -16,7 +16,9 @@ pub const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// How long a stopping Runner tries to learn what its last request claimed.
 pub const LAST_REQUEST_TIME: Duration = Duration::from_secs(5);
 /// What the server takes in one request, less room for the envelope.
-pub const RESULT_BYTES: usize = 2 * MIB - 4096;
+pub const RESULT_BYTES: usize = 5 * MIB - 4096;
+/// Of that, for the images of an MCP result, in base64.
+pub const IMAGE_BYTES: usize = 4 * MIB;
 /// What is sent in place of a result that the server would refuse.
 pub const CUT_RESULT_BYTES: usize = 256 * 1024;
 

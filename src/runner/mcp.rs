@@ -108,12 +108,23 @@ impl Server {
     /// Only what the tool said is scrubbed: a value such as `content` must not break the envelope.
     fn scrubbed(&self, mut result: Value) -> Value {
         let parts = result["content"].as_array_mut().map(std::mem::take).unwrap_or_default();
+        let mut room = limits::IMAGE_BYTES.saturating_sub(result["structuredContent"].to_string().len());
         let parts = parts.into_iter().map(|mut part| {
-            // The server would leave these out too, and they may pass the limit on a request.
-            for pointer in ["/data", "/resource/blob"] {
-                part.pointer_mut(pointer).into_iter().for_each(|bytes| *bytes = "".into());
+            let pointer = if part.get("resource").is_some() { "/resource/blob" } else { "/data" };
+            let bytes = part.pointer_mut(pointer).map(|bytes| std::mem::replace(bytes, "".into()));
+            let mut part = self.config.scrubber.value(part);
+            // The server keeps only images, and the rest may pass the limit on a request.
+            let is_image = [&part["mimeType"], &part["resource"]["mimeType"]]
+                .iter()
+                .any(|kind| kind.as_str().is_some_and(|kind| kind.starts_with("image/")));
+            if let (Some(Value::String(image)), Some(place)) = (bytes, part.pointer_mut(pointer))
+                && is_image
+                && image.len() <= room
+            {
+                room -= image.len();
+                *place = image.into();
             }
-            self.config.scrubber.value(part)
+            part
         });
         let structured = self.config.scrubber.value(result["structuredContent"].take());
         json!({"content": parts.collect::<Value>(), "structuredContent": structured, "isError": result["isError"] == true})

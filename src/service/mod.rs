@@ -30,6 +30,7 @@ use crate::domain::common::limits;
 use crate::outbound::browser::Browser;
 use crate::outbound::clawhub::Registry;
 use crate::outbound::http::Http;
+use crate::outbound::model::Clouds;
 use crate::outbound::oidc::Providers;
 use crate::outbound::vault::Vault;
 use crate::store::db::database::Database;
@@ -43,6 +44,7 @@ pub struct Services {
     pub signals: Arc<Signals>,
     pub vault: Vault,
     pub http: Http,
+    pub clouds: Clouds,
     pub providers: Providers,
     pub clawhub: Registry,
     pub browser: Browser,

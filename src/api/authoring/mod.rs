@@ -2,4 +2,6 @@
 //! and Agent drafts.
 
 pub mod agent_draft;
+pub mod case;
+pub mod evaluation;
 pub mod proposal;

@@ -9,11 +9,14 @@ use utoipa_axum::routes;
 use crate::api::Api;
 use crate::api::http::extract::{Body, Expecting};
 use crate::api::http::operation::{Access, Operation};
+use crate::api::http::wait;
 use crate::domain::access::caller::Caller;
 use crate::domain::common::error::{Error, ErrorKind, Result};
+use crate::domain::common::limits;
 use crate::domain::common::page::{Page, Paging};
 use crate::domain::deployment::profile::{Profile, SaveProfile};
 use crate::service::common::command::Command;
+use crate::service::deployment::model_check::{self, ProfileCheck};
 use crate::{service, store};
 
 pub fn operations() -> Vec<Operation> {
@@ -21,6 +24,8 @@ pub fn operations() -> Vec<Operation> {
         Operation::new(routes!(list_model_routing_profiles), Access::TENANT_VIEWER),
         Operation::new(routes!(get_model_routing_profile), Access::TENANT_VIEWER),
         Operation::new(routes!(save_model_routing_profile), Access::TENANT_ADMIN),
+        Operation::new(routes!(check_model_routing_profile), Access::TENANT_ADMIN)
+            .errors(&[ErrorKind::BudgetExceeded]),
         Operation::new(routes!(delete_model_routing_profile), Access::TENANT_ADMIN)
             .errors(&[ErrorKind::StateConflict]),
     ]
@@ -76,6 +81,24 @@ async fn save_model_routing_profile(
     Ok(service::deployment::profile::save(&api.services, &command, &key, save)
         .await?
         .saved(|saved| saved.version))
+}
+
+/// Check a profile's models
+///
+/// Sends each a real exchange of two Turns with one tool, which is charged to the caller, and says what works.
+#[utoipa::path(
+    post, path = "/v1/model-routing-profiles/{key}/check",
+    params(("key" = String, Path, description = "The profile's key.")),
+    responses((status = 200, description = "What each model did.", body = ProfileCheck)),
+)]
+async fn check_model_routing_profile(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(key): Path<String>,
+) -> Result<Json<ProfileCheck>> {
+    let left =
+        wait::host_deadline().map(|latest| latest.saturating_duration_since(tokio::time::Instant::now()));
+    model_check::check(&api.services, &caller, &key, left.unwrap_or(limits::MODEL_CHECK_TIME)).await.map(Json)
 }
 
 /// Delete a model routing profile

@@ -31,7 +31,7 @@ impl Capability {
 
     /// Whether its changes go in the audit log. Day-to-day work has records of its own.
     pub fn is_audited(&self) -> bool {
-        !matches!(self.id, "outreach" | "skill-proposals" | "artifacts" | "runners")
+        !matches!(self.id, "outreach" | "skill-proposals" | "artifacts" | "runners" | "ag-ui" | "evaluations")
     }
 
     /// Why this installation does not offer the operation, if it does not.

@@ -2,6 +2,7 @@
 //! errors and waiting, and the pages that need no key.
 
 pub mod capabilities;
+pub mod cors;
 pub mod error;
 pub mod extract;
 pub mod gate;

@@ -132,7 +132,7 @@ fn describe(operation: &Operation, capability: &str, responses: &mut Object) -> 
 fn event_frame(data: Value) -> Value {
     json!({
         "type": "object",
-        "required": ["event", "data"],
+        "required": if data["$ref"] == "#/components/schemas/AgUiEvent" { json!(["data"]) } else { json!(["event", "data"]) },
         "properties": {
             "id": {"type": "string"},
             "event": {"type": "string"},

@@ -21,21 +21,19 @@ pub struct Access {
     tenant_wide: bool,
     /// Whether it shows what other people said, or gives a way to see that.
     spans_people: bool,
+    /// Whether an end user's key may call it too.
+    admits_end_users: bool,
 }
 
 impl Access {
-    pub const ANY_ROLE: Self = Self {
-        roles: &[Role::Approver, Role::Member, Role::Viewer],
-        tenant_wide: false,
-        spans_people: false,
-    };
-    pub const MEMBER: Self = Self { roles: &[Role::Member], tenant_wide: false, spans_people: false };
-    pub const MEMBER_OR_VIEWER: Self =
-        Self { roles: &[Role::Member, Role::Viewer], tenant_wide: false, spans_people: false };
-    pub const APPROVER: Self = Self { roles: &[Role::Approver], tenant_wide: false, spans_people: false };
+    pub const ANY_ROLE: Self = Self { roles: &[Role::Approver, Role::Member, Role::Viewer], ..Self::ADMIN };
+    pub const MEMBER: Self = Self { roles: &[Role::Member], ..Self::ADMIN };
+    pub const MEMBER_OR_VIEWER: Self = Self { roles: &[Role::Member, Role::Viewer], ..Self::ADMIN };
+    pub const APPROVER: Self = Self { roles: &[Role::Approver], ..Self::ADMIN };
     pub const APPROVER_OR_VIEWER: Self = Self { roles: &[Role::Approver, Role::Viewer], ..Self::ADMIN };
-    pub const VIEWER: Self = Self { roles: &[Role::Viewer], tenant_wide: false, spans_people: false };
-    pub const ADMIN: Self = Self { roles: &[], tenant_wide: false, spans_people: false };
+    pub const VIEWER: Self = Self { roles: &[Role::Viewer], ..Self::ADMIN };
+    pub const ADMIN: Self =
+        Self { roles: &[], tenant_wide: false, spans_people: false, admits_end_users: false };
     pub const TENANT_VIEWER: Self = Self { tenant_wide: true, ..Self::VIEWER };
     pub const TENANT_ADMIN: Self = Self { tenant_wide: true, ..Self::ADMIN };
 
@@ -48,7 +46,19 @@ impl Access {
         Self { spans_people: true, ..self }
     }
 
+    pub const fn and_end_users(self) -> Self {
+        Self { admits_end_users: true, ..self }
+    }
+
     pub fn check(self, caller: &Caller) -> Result<()> {
+        if caller.end_user.is_some() {
+            return match self.admits_end_users {
+                true => Ok(()),
+                false => Err(Error::forbidden(
+                    "An end user's key reaches only AG-UI, and that user's own messages and files.",
+                )),
+            };
+        }
         if !self.roles.iter().chain([&Role::Admin]).any(|role| caller.has(*role)) {
             return Err(Error::forbidden(format!(
                 "This needs a key with one of these roles: {}.",
@@ -138,6 +148,10 @@ impl Operation {
 
     pub fn for_mcp_clients(self) -> Self {
         Self { needs_version: false, takes_tokens: true, ..self }
+    }
+
+    pub fn for_ag_ui_clients(self) -> Self {
+        Self { needs_version: false, ..self }
     }
 
     pub fn takes_bytes(self, most_body_bytes: usize) -> Self {

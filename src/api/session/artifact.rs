@@ -29,7 +29,7 @@ pub fn operations() -> Vec<Operation> {
             .takes_bytes(limits::ARTIFACT_BYTES),
         Operation::new(routes!(delete_artifact), Access::MEMBER),
         Operation::new(routes!(list_artifacts), Access::ANY_ROLE),
-        Operation::new(routes!(download_artifact), Access::ANY_ROLE),
+        Operation::new(routes!(download_artifact), Access::ANY_ROLE.and_end_users()),
     ]
 }
 

@@ -113,8 +113,8 @@ pub struct Follower {
     tenant: TenantId,
     session: String,
     watch: Watch,
-    seq: i64,
-    deadline: Instant,
+    pub seq: i64,
+    pub deadline: Instant,
 }
 
 impl Follower {

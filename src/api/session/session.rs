@@ -28,7 +28,7 @@ pub fn operations() -> Vec<Operation> {
         Operation::new(routes!(list_own_deployments), Access::ANY_ROLE),
         Operation::new(routes!(get_session), Access::ANY_ROLE),
         Operation::new(routes!(event::list_session_events), Access::ANY_ROLE),
-        Operation::new(routes!(event::list_session_messages), Access::ANY_ROLE),
+        Operation::new(routes!(event::list_session_messages), Access::ANY_ROLE.and_end_users()),
         Operation::new(routes!(event::get_session_changes), Access::ANY_ROLE),
         Operation::new(routes!(super::stream::stream_session_events), Access::ANY_ROLE),
     ]

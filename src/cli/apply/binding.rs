@@ -115,6 +115,7 @@ impl Pass<'_> {
         let for_runners = ["pool", "runner_wait_seconds"].into_iter().filter(is_set);
         let body: Value =
             fields.into_iter().chain(for_runners).map(|field| (field, whole[field].clone())).collect();
+        self.wanted_bindings.insert(record.into(), (body.clone(), skill.clone()));
         if let Some(bound) = current.as_mut() {
             // The drain goes on as it was planned, and its calls are not ended.
             if bound["pending_upgrade"]["to"] != body["skill"]

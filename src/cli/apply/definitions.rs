@@ -6,8 +6,10 @@ use serde_json::{Value, json};
 use super::change::{Change, Verb};
 use super::{Pass, file};
 use crate::cli::client::{items, text};
+use crate::cli::commands::credential::SERVICE_ACCOUNT;
 use crate::cli::exit::bad_input;
 use crate::domain::access::credential::parse_origins;
+use crate::domain::catalog::arguments::compile_schema;
 use crate::domain::deployment::deployment::Mode;
 use crate::domain::deployment::profile::SaveProfile;
 
@@ -18,9 +20,9 @@ impl Pass<'_> {
         crate::domain::common::document::typed::<crate::domain::access::credential::CredentialKind>(
             kind.into(),
         )?;
-        if declared.env.is_some() && !matches!(kind, "token" | "oauth") {
+        if declared.env.is_some() && !matches!(kind, "token" | "oauth" | SERVICE_ACCOUNT) {
             return Err(bad_input(
-                "`env` is for the kinds `token` and `oauth`. Leave it out to be asked for the secret",
+                "`env` is for the kinds `token`, `oauth` and `google_service_account`. Leave it out to be asked for the secret",
             ));
         }
         let mut wanted = json!({
@@ -57,12 +59,22 @@ impl Pass<'_> {
     pub(super) async fn agent(&mut self, name: &str, declared: &file::Agent) -> Result<()> {
         let profile = declared.model_routing_profile_key.as_deref().unwrap_or("default");
         self.named("profiles", "/model-routing-profiles", profile).await?;
-        let wanted = json!({
+        declared
+            .output_schema
+            .iter()
+            .try_for_each(|schema| compile_schema("output_schema", schema).map(drop))?;
+        let mut wanted = json!({
             "name": name, "description": declared.description,
             "instructions": declared.instructions, "model_routing_profile_key": profile,
         });
         let path = format!("/agents/{name}");
         let current = self.api.find_record(&path).await?;
+        // Left out where neither side has one, since an older server would refuse it.
+        if declared.output_schema.is_some()
+            || current.as_ref().is_some_and(|current| !current["output_schema"].is_null())
+        {
+            wanted["output_schema"] = json!(declared.output_schema);
+        }
         self.save(
             Change::between(&format!("agents.{name}"), current.as_ref(), &wanted),
             &path,

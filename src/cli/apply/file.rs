@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::variables;
 use crate::domain::access::sign_in::SaveSignIn;
+use crate::domain::authoring::evaluation::expect::Expect;
+use crate::domain::common::dollars::Usd;
 use crate::domain::common::error::{Error, Result};
 use crate::domain::common::json::Object;
 use crate::domain::common::names::check_name;
@@ -54,6 +56,27 @@ pub struct File {
     pub webhooks: BTreeMap<String, Webhook>,
     /// Left out, the tenant's stays as it is.
     pub sign_in: Option<SaveSignIn>,
+    /// Likewise.
+    pub budget: Option<Budget>,
+}
+
+/// A limit that is left out is removed.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Budget {
+    monthly_tokens: Option<u64>,
+    monthly_usd: Option<Usd>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    pub messages: Vec<String>,
+    #[serde(default, deserialize_with = "or_empty")]
+    context: Object,
+    principal: Option<String>,
+    #[serde(default, deserialize_with = "or_empty")]
+    expect: Expect,
 }
 
 #[derive(Deserialize)]
@@ -120,6 +143,7 @@ pub struct Agent {
     pub description: String,
     pub instructions: String,
     pub model_routing_profile_key: Option<String>,
+    pub output_schema: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -153,6 +177,8 @@ pub struct Deployment {
     /// Each has the API's fields, with `secret_env` in place of `secret`.
     #[serde(default, deserialize_with = "or_empty")]
     pub triggers: BTreeMap<String, Object>,
+    #[serde(default, deserialize_with = "or_empty")]
+    pub cases: BTreeMap<String, Case>,
 }
 
 #[derive(Clone, Default, Deserialize)]

@@ -4,6 +4,9 @@
 //! does not leave the beginning applied.
 
 mod binding;
+mod budget;
+mod candidate;
+mod cases;
 mod change;
 mod definitions;
 mod file;
@@ -20,6 +23,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+pub use candidate::candidate;
 use change::{Change, Verb};
 use clap::Args;
 pub use file::File;
@@ -30,7 +34,8 @@ use super::commands::credential;
 use super::exit::{Code, Exit, bad_input};
 use super::output::{Output, say, while_busy};
 use super::{prompt, skill_files};
-use crate::domain::common::document::{from_yaml, line_at_fault};
+use crate::domain::catalog::skill::Skill;
+use crate::domain::common::document::line_at_fault;
 use crate::domain::common::json::Object;
 use crate::domain::common::{harmless, limits};
 
@@ -40,14 +45,29 @@ pub struct Options {
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// A value for one of the file's `variables`. May be given more than once
-    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = name_and_value)]
-    variables: Vec<(String, String)>,
-    /// A YAML or JSON file of such values. --var overrides it
-    #[arg(long, value_name = "FILE")]
-    var_file: Option<PathBuf>,
+    #[command(flatten)]
+    variables: Variables,
     #[command(flatten)]
     choices: Choices,
+}
+
+#[derive(Args)]
+pub struct Variables {
+    /// A value for one of the file's `variables`. May be given more than once
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = name_and_value, requires = "file")]
+    variables: Vec<(String, String)>,
+    /// A YAML or JSON file of such values. --var overrides it
+    #[arg(long, value_name = "FILE", requires = "file")]
+    var_file: Option<PathBuf>,
+}
+
+impl Variables {
+    fn given(self) -> Result<Object> {
+        let mut given: Object =
+            self.var_file.as_deref().map(skill_files::read_document).transpose()?.unwrap_or_default();
+        given.extend(self.variables.into_iter().map(|(name, value)| (name, value.into())));
+        Ok(given)
+    }
 }
 
 fn name_and_value(given: &str) -> Result<(String, String), &'static str> {
@@ -91,22 +111,16 @@ pub struct Pass<'a> {
     /// By deployment, the changes that could touch its calls.
     drafts: BTreeMap<String, Value>,
     held_calls: Vec<Value>,
+    /// By record: each binding as the file has it, with its Skill.
+    wanted_bindings: BTreeMap<String, (Value, Skill)>,
     /// Says which environment variables the real pass would lack.
     unset: Vec<String>,
     /// By the bindings of the deployment in hand.
     granted: granted::Known,
 }
 
-pub async fn run(
-    Options { file: path, dry_run, variables, var_file, choices }: Options,
-    output: Output,
-) -> Result<()> {
-    let mut given = match var_file {
-        Some(path) => from_yaml(&skill_files::read_text(&path, limits::REQUEST_BYTES)?)
-            .with_context(|| path.display().to_string())?,
-        None => Object::new(),
-    };
-    given.extend(variables.into_iter().map(|(name, value)| (name, value.into())));
+pub async fn run(Options { file: path, dry_run, variables, choices }: Options, output: Output) -> Result<()> {
+    let given = variables.given()?;
     let text = skill_files::read_text(&path, limits::IMPORT_BYTES)?;
     let located = |error: anyhow::Error| {
         // The record, and then the field within it.
@@ -161,6 +175,7 @@ pub async fn run(
 fn secret(name: &str, declared: &file::Credential) -> Result<Value> {
     let kind = declared.kind.as_deref().unwrap_or("token");
     match declared.env.as_ref().map(|variable| (variable, crate::settings::variable(variable))) {
+        Some((_, Some(value))) if kind == credential::SERVICE_ACCOUNT => credential::key_file(&value),
         Some((_, Some(value))) => {
             Ok(json!({if kind == "oauth" { "client_secret" } else { "token" }: value.trim()}))
         }
@@ -189,6 +204,7 @@ impl<'a> Pass<'a> {
             owner: None,
             drafts: BTreeMap::new(),
             held_calls: Vec::new(),
+            wanted_bindings: BTreeMap::new(),
             unset: Vec::new(),
             granted: Default::default(),
         }
@@ -222,6 +238,10 @@ impl<'a> Pass<'a> {
         self.webhooks(file).await?;
         for (name, deployment) in &file.deployments {
             self.starters(name, deployment).await?;
+            self.cases(name, deployment).await?;
+        }
+        if let Some(declared) = &file.budget {
+            self.budget(declared).await.context("`budget`")?;
         }
         self.retire_dropped().await?;
         // Last, since it may end the sign-in that this very command is using.

@@ -14,14 +14,14 @@ use crate::cli::prompt;
 pub enum Command {
     /// List credentials, without their secrets (the default)
     List,
-    /// Save or replace a credential. The secret is asked for, or read from standard input, a field to a line
+    /// Save or replace a credential. The secret is asked for, or read from standard input, a field to a line or a key file whole
     Set {
         name: String,
         /// Where the secret may be sent. May be given more than once [default: as it was]
         #[arg(long = "origin", value_name = "ORIGIN")]
         origins: Option<Vec<String>>,
         /// [default: as it was, or token]
-        #[arg(long, value_parser = ["token", "basic", "website_login", "payment_card", "oauth"])]
+        #[arg(long, value_parser = ["token", "basic", "website_login", "payment_card", "oauth", SERVICE_ACCOUNT])]
         kind: Option<String>,
         #[arg(long)]
         label: Option<String>,
@@ -35,8 +35,22 @@ pub enum Command {
     Delete { name: String },
 }
 
+pub const SERVICE_ACCOUNT: &str = "google_service_account";
+
+/// The parser's own complaint could quote the key.
+pub fn key_file(text: &str) -> Result<Value> {
+    json_object(text.trim_start_matches('\u{feff}'))
+        .map_err(|_| bad_input("the secret must be the whole of a service account's JSON key file"))
+}
+
 pub fn ask_for_secret(name: &str, kind: &str) -> Result<Value> {
     let fields: &[&str] = match kind {
+        SERVICE_ACCOUNT if prompt::is_interactive() => {
+            return Err(bad_input(format!(
+                "give the key file of `{name}` on standard input, as in `< key.json`"
+            )));
+        }
+        SERVICE_ACCOUNT => return key_file(&prompt::all_input()?),
         "basic" | "website_login" => &["username", "password"],
         "payment_card" => &["name", "number", "exp_month", "exp_year"],
         // A public client has none.

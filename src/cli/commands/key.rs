@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::cli::client::{Client, encoded, text};
 use crate::cli::output::Output;
@@ -43,6 +43,17 @@ pub enum Command {
         #[arg(long, value_name = "TIME")]
         expires_at: Option<DateTime>,
     },
+    /// Create a short-lived key for one end user's browser, and print it alone
+    EndUser {
+        deployment: String,
+        principal: String,
+        /// Facts for policy and fixed arguments, as a JSON object
+        #[arg(long, value_parser = super::run::json_object, default_value = "{}")]
+        context: Value,
+        /// [default: 900]
+        #[arg(long, value_name = "SECONDS")]
+        expires_in_seconds: Option<u32>,
+    },
     /// Refuse a key from now on
     Revoke { id: String },
 }
@@ -80,6 +91,13 @@ pub async fn run(command: Option<Command>, output: Output) -> Result<()> {
             }
             let key = api.post("/keys", &new).await?;
             eprintln!("Created {}. This is the only time that it is shown.", text(&key["id"]));
+            output.record(&key, text(&key["token"]));
+        }
+        Command::EndUser { deployment, principal, context, expires_in_seconds } => {
+            let new =
+                json!({"principal": principal, "context": context, "expires_in_seconds": expires_in_seconds});
+            let key = api.post(&format!("/deployments/{}/end-user-keys", encoded(&deployment)), &new).await?;
+            eprintln!("Created {}, for AG-UI at {}", text(&key["id"]), text(&key["url"]));
             output.record(&key, text(&key["token"]));
         }
         Command::Revoke { id } => output.record(

@@ -20,3 +20,4 @@ pub mod serve;
 pub mod settlement;
 pub mod skill;
 pub mod starter;
+pub mod usage;

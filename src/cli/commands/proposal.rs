@@ -59,6 +59,7 @@ pub async fn run(command: Option<Command>, output: Output) -> Result<()> {
                 ("ID", "/id"),
                 ("STATUS", "/status"),
                 ("SKILL", "/skill/name"),
+                ("BEATS BASELINE", "/adoption/benefit/beats_baseline"),
                 ("UPDATED", "/updated_at"),
                 ("DESCRIPTION", "/skill/description"),
             ];
@@ -110,6 +111,12 @@ async fn summary(api: &Client, proposal: &Value) -> Result<String> {
         ("Skill", &proposal["skill"]["name"]),
         ("Verdict", &result["verdict"]),
         ("Branch", &proposal["submission"]["branch"]),
+        (
+            "Flagged",
+            &(proposal["adoption"]["benefit"]["beats_baseline"] == false)
+                .then_some("It no longer beats the baseline.")
+                .into(),
+        ),
         ("Latest", &last(&notes["data"])["message"]),
     ]))
 }

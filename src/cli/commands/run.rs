@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::cli::client::{Client, encoded, items, query, text};
 use crate::cli::exit::{Code, Exit};
 use crate::cli::output::{Output, cell, while_busy};
+use crate::cli::skill_files::read_document;
 use crate::cli::{describe, prompt};
 
 pub fn json_object(given: &str) -> Result<Value, String> {
@@ -30,6 +31,15 @@ pub struct Start {
     /// Upload a file with the message. May be given more than once
     #[arg(long, value_name = "FILE", conflicts_with = "idempotency_key")]
     attach: Vec<PathBuf>,
+    /// Say that nobody untrusted wrote those files, so that they do not taint the Session
+    #[arg(long, requires = "attach")]
+    trust_attachments: bool,
+    /// Only tell the model of those files, for passing to actions
+    #[arg(long, requires = "attach")]
+    hide_attachments: bool,
+    /// A JSON Schema, in JSON or YAML, that the reply must be valid against
+    #[arg(long, value_name = "FILE")]
+    output_schema: Option<PathBuf>,
     /// Keep waiting while the Run is held for a person
     #[arg(long)]
     wait: bool,
@@ -107,6 +117,17 @@ pub async fn start(start: Start, output: Output) -> Result<()> {
     let (api, input) = (Client::find()?, start.message.map_or_else(prompt::all_input, Ok)?);
     let field = if crate::domain::common::names::is_id("sess", &start.to) { "session" } else { "deployment" };
     let mut message = json!({field: start.to, "input": input, "context": start.context});
+    // Only what is asked for, since an older server would refuse these.
+    let schema: Option<Value> = start.output_schema.as_deref().map(read_document).transpose()?;
+    let asked = [
+        ("output_schema", schema),
+        ("trusted_attachments", start.trust_attachments.then_some(true.into())),
+        ("show_attachments", start.hide_attachments.then_some(false.into())),
+    ];
+    asked
+        .into_iter()
+        .filter_map(|(field, value)| Some((field, value?)))
+        .for_each(|(field, value)| message[field] = value);
     if !start.attach.is_empty() {
         let uploads =
             try_join_all(start.attach.iter().map(|file| super::artifact::upload(&api, file))).await?;

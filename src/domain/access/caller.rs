@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::end_user::EndUser;
 use super::identity::{Principal, TenantId};
 use super::key::Key;
 use crate::domain::common::error::{Error, Result};
@@ -49,12 +50,14 @@ pub struct Caller {
     /// Empty on someone's behalf, since the key's are not theirs.
     #[schema(required = false)]
     pub groups: Vec<String>,
+    #[serde(skip)]
+    pub end_user: Option<Box<EndUser>>,
 }
 
 impl Caller {
     pub fn new(tenant: TenantId, key: Key, on_behalf_of: Option<&str>) -> Result<Self> {
         let (principal, via) = match on_behalf_of {
-            None => (key.principal, None),
+            None => (key.principal, key.end_user.as_ref().map(|end_user| end_user.made_by.clone())),
             Some(principal) => {
                 check_principal("countersign-on-behalf-of", principal)?;
                 let principal = Principal::new(principal);
@@ -75,6 +78,7 @@ impl Caller {
             deployments: key.deployments,
             pools: key.pools,
             groups,
+            end_user: key.end_user.map(Box::new),
         })
     }
 
@@ -88,6 +92,7 @@ impl Caller {
             deployments: None,
             pools: Vec::new(),
             groups: Vec::new(),
+            end_user: None,
         }
     }
 

@@ -24,6 +24,8 @@ pub enum CredentialKind {
     WebsiteLogin,
     /// Belongs to the principal who saved it.
     PaymentCard,
+    /// For models on Vertex AI.
+    GoogleServiceAccount,
 }
 
 impl CredentialKind {
@@ -87,7 +89,7 @@ pub struct SaveCredential {
     /// Required for kind `oauth`.
     pub oauth: Option<Client>,
     /// By kind: `{"token"}`; `{"username", "password"}` for `basic` and `website_login`; `{"name", "number",
-    /// "exp_month", "exp_year"}`; or for `oauth`, `{"client_secret"}` if there is one. Leave it out to change only the label.
+    /// "exp_month", "exp_year"}`; for `oauth`, `{"client_secret"}` if there is one; or a Google key file's object. Leave it out to change only the label.
     // Untyped, because a parser's complaint about the wrong shape would quote the secret.
     #[schema(value_type = Option<Object>, write_only)]
     pub secret: Option<Value>,

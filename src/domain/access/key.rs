@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use super::caller::Role;
+use super::end_user::EndUser;
 use super::identity::Principal;
 use crate::domain::DateTime;
 use crate::domain::common::error::{Error, Result, require};
@@ -34,6 +35,8 @@ pub struct Key {
     /// Whether signing in with the tenant's provider made it.
     #[serde(default)]
     pub sign_in: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub end_user: Option<EndUser>,
     pub expires_at: Option<DateTime>,
     pub revoked_at: Option<DateTime>,
     pub created_at: DateTime,
@@ -117,6 +120,7 @@ impl NewKey {
             pools,
             groups,
             sign_in,
+            end_user: None,
             expires_at,
             revoked_at,
             created_at: now,

@@ -3,8 +3,10 @@
 
 pub mod caller;
 pub mod credential;
+pub mod end_user;
 pub mod identity;
 pub mod key;
 pub mod oauth;
 pub mod secret;
+pub mod service_account;
 pub mod sign_in;

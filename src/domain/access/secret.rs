@@ -7,6 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
 use super::credential::CredentialKind;
+use super::service_account::ServiceAccount;
 use crate::domain::DateTime;
 use crate::domain::common::error::{Error, Result, require};
 use crate::domain::common::names::{check_size, listed};
@@ -19,6 +20,7 @@ pub enum Secret {
     Basic { username: String, password: SecretString },
     Card(PaymentCard),
     Oauth(OauthSecret),
+    ServiceAccount(ServiceAccount),
 }
 
 #[derive(Debug)]
@@ -46,7 +48,9 @@ impl OauthSecret {
 impl Secret {
     /// Checks a secret as a request gives it.
     pub fn check(kind: CredentialKind, secret: &Value) -> Result<()> {
+        check_size("secret", secret.to_string().len(), limits::SECRET_BYTES)?;
         let fields: &[&str] = match kind {
+            CredentialKind::GoogleServiceAccount => return ServiceAccount::read(secret).check(),
             CredentialKind::Token => &["token"],
             CredentialKind::Basic | CredentialKind::WebsiteLogin => &["username", "password"],
             CredentialKind::PaymentCard => &["name", "number", "exp_month", "exp_year"],
@@ -65,7 +69,6 @@ impl Secret {
             json::word(&kind),
             listed(fields)
         );
-        check_size("secret", secret.to_string().len(), limits::SECRET_BYTES)?;
         Self::read(kind, secret).map(drop)
     }
 
@@ -101,6 +104,7 @@ impl Secret {
             CredentialKind::Basic | CredentialKind::WebsiteLogin => {
                 Self::Basic { username: field("username").into(), password: field("password").into() }
             }
+            CredentialKind::GoogleServiceAccount => Self::ServiceAccount(ServiceAccount::read(secret)),
             CredentialKind::PaymentCard => Self::Card(PaymentCard::read(secret)?),
             CredentialKind::Oauth => Self::Oauth(OauthSecret {
                 client_secret: optional("client_secret"),
@@ -125,7 +129,7 @@ impl Secret {
         if matches!(self, Self::Basic { .. }) { "Basic " } else { "Bearer " }
     }
 
-    /// What authenticates a request. A card authenticates none.
+    /// What authenticates a request. A card or a private key authenticates none.
     pub fn expose(&self) -> String {
         match self {
             Self::Token(token) | Self::Oauth(OauthSecret { access_token: Some(token), .. }) => {
@@ -134,7 +138,7 @@ impl Secret {
             Self::Basic { username, password } => {
                 STANDARD.encode(format!("{username}:{}", password.expose_secret()))
             }
-            Self::Card(_) | Self::Oauth(_) => String::new(),
+            Self::Card(_) | Self::Oauth(_) | Self::ServiceAccount(_) => String::new(),
         }
     }
 
@@ -150,6 +154,7 @@ impl Secret {
         scrubber.add(&self.expose());
         match self {
             Self::Token(_) => {}
+            Self::ServiceAccount(account) => scrubber.add(account.private_key.expose_secret()),
             // Some services take the API key as the user name, with no password.
             Self::Basic { username, password } => scrubber
                 .add(Some(password.expose_secret()).filter(|text| !text.is_empty()).unwrap_or(username)),

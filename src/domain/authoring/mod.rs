@@ -2,4 +2,5 @@
 //! Skill proposals with their trials, and drafts of Agents.
 
 pub mod agent_draft;
+pub mod evaluation;
 pub mod proposal;

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::http_action::{HttpAction, HttpAuth, HttpMethod, check_header};
 use super::manifest::{Action, Manifest};
 use crate::domain::common::error::{Error, Result};
-use crate::domain::common::json;
+use crate::domain::common::{json, limits};
 
 const HEADER_MARK: &str = "x-mcp-header";
 /// The field that is added to structured content for what else the result says.
@@ -123,6 +123,8 @@ pub fn output(result: &Value) -> (Value, Option<Value>) {
         .iter()
         .enumerate()
         .filter(|(at, part)| !part["text"].as_str().is_some_and(|text| repeats(*at, text)));
+    // Our SDKs put a function's images beside its output, with no type. They are no part of it.
+    let more = more.filter(|(_, part)| part["type"] != "image" || part.get("mimeType").is_some());
     let more: Vec<_> = more.map(|(_, part)| part.clone()).collect();
     (structured.clone(), (!more.is_empty()).then(|| content(more)))
 }
@@ -137,7 +139,22 @@ pub fn joined(mut output: Value, more: Option<Value>) -> Value {
     output
 }
 
-/// Images and sound are named, and left out.
+/// The media type and bytes of a result's images.
+pub fn images(result: &Value) -> Vec<(String, Vec<u8>)> {
+    let parts = result["content"].as_array().into_iter().flatten().filter(|_| result["isError"] != true);
+    let images = parts.filter_map(|part| {
+        let (holder, data) = part.get("resource").map_or((part, "data"), |resource| (resource, "blob"));
+        let media_type = holder["mimeType"].as_str().unwrap_or_default();
+        (part["type"] == "image" || media_type.starts_with("image/")).then_some(())?;
+        Some((media_type.to_owned(), STANDARD.decode(holder[data].as_str()?).ok()?))
+    });
+    images
+        .filter(|(_, bytes)| (1..=limits::ARTIFACT_BYTES).contains(&bytes.len()))
+        .take(limits::IMAGES_PER_CALL)
+        .collect()
+}
+
+/// Images and sound are only named here. A model is given the images apart.
 fn content(mut parts: Vec<Value>) -> Value {
     if let Some(texts) = parts.iter().map(|part| part["text"].as_str()).collect::<Option<Vec<_>>>() {
         let text = texts.join("\n");

@@ -58,11 +58,11 @@ error_kinds! {
     TooLarge too_large "validation.too_large"
         "The request passes a size limit. The message gives the limit.";
     NoEligibleModel no_eligible_model "model.no_eligible_model"
-        "The model routing profile does not exist. Save it, or name another.";
+        "The model routing profile does not exist, or none of its models can take the request. The message says which.";
     ReviewRequired review_required "review.required"
         "A person must read the upgrade plan's findings first. Then send `reviewed`: true.";
     BudgetExceeded budget_exceeded "budget.exceeded"
-        "A token budget is spent. Raise it, or wait for its next period.";
+        "A budget is spent. Raise it, or wait for its next period.";
     RateLimited rate_limited "rate.limited"
         "Too many requests. Retry after the time in the Retry-After header.";
     Internal internal "runtime.internal"

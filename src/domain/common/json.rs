@@ -101,6 +101,13 @@ pub fn check_object(field: &str, value: &Value, limit: usize) -> Result<()> {
     check_size(field, value.to_string().len(), limit)
 }
 
+/// Tells a field that is null from one that is left out.
+pub fn even_null<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(
+    given: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(given).map(Some)
+}
+
 pub fn empty_object() -> Value {
     Value::Object(Object::new())
 }

@@ -61,6 +61,7 @@ pub const STANDING_SECONDS: u32 = 30 * 24 * 3600;
 pub const STANDING_CONSIDERED: i64 = 64;
 pub const REPORTED_APPROVALS: i64 = 10_000;
 pub const DEFAULT_REPORT_DAYS: u32 = 30;
+pub const USAGE_DAYS: i64 = 366;
 pub const SUMMARY_PART_BYTES: usize = 200;
 pub const SHOWN_EVIDENCE_BYTES: usize = 4 * KIB;
 pub const FRESH_EVIDENCE: Duration = Duration::from_secs(5);
@@ -139,6 +140,7 @@ pub const RUNNER_ABSENCE: Duration = Duration::from_secs(15);
 pub const LISTED_RUNNERS: i64 = 2000;
 pub const ARTIFACTS_PER_CALL: usize = 16;
 pub const ATTACHMENTS: usize = 16;
+pub const CLAIM_RESULT_BYTES: usize = 5 * MIB;
 pub const UNATTACHED_UPLOADS: i64 = 256;
 pub const UPLOAD_DAYS: i64 = 7;
 
@@ -159,6 +161,12 @@ pub const SUMMARY_AT_PERCENT: usize = 60;
 pub const SUMMARY_BYTES: usize = 16 * KIB;
 pub const DEFAULT_OUTPUT_TOKENS: u32 = 8192;
 pub const ANTHROPIC_OUTPUT_TOKENS: u32 = 32_000;
+pub const MODEL_CHECK_TIME: Duration = Duration::from_secs(100);
+pub const SHOWN_FILES: usize = 20;
+pub const SHOWN_FILE_BYTES: usize = 12 * MIB;
+pub const SHOWN_TEXT_BYTES: usize = 64 * KIB;
+pub const IMAGES_PER_CALL: usize = 4;
+pub const REPLY_CORRECTIONS: u32 = 2;
 
 // Skill sources and proposals
 pub const SKILL_FOLDER_BYTES: usize = 8 * MIB;
@@ -186,6 +194,13 @@ pub const TRIALS_PER_TASK: u32 = 10;
 pub const GRADES_AT_ONCE: usize = 8;
 pub const TRIAL_POLL_INTERVAL: Duration = Duration::from_millis(250);
 pub const VERIFICATION_TIME: Duration = Duration::from_secs(2 * 3600);
+pub const CASES_PER_DEPLOYMENT: usize = 200;
+pub const CASE_MESSAGES: usize = 16;
+pub const CASE_BYTES: usize = 512 * KIB;
+pub const RECORDED_BYTES: usize = 256 * KIB;
+pub const EVALUATION_REPLAYS: usize = 600;
+pub const REPLAYS_AT_ONCE: usize = 8;
+pub const EVALUATION_DAYS: i32 = 90;
 
 // Imports and ClawHub
 pub const IMPORT_BYTES: usize = 32 * MIB;
@@ -278,6 +293,9 @@ pub const GATEWAY_HELD_WAIT: Duration = Duration::from_secs(2);
 pub const GATEWAY_REPEAT_TIME: Duration = Duration::from_secs(300);
 pub const UNCOLLECTED_CALLS: usize = 256;
 pub const GATEWAY_SESSION_EVENTS: i64 = 2000;
+pub const AG_UI_BYTES: usize = 16 * MIB;
+pub const DEFAULT_END_USER_SECONDS: u32 = 900;
+pub const END_USER_SECONDS: u32 = 24 * 3600;
 pub const FRAGMENT_BYTES: usize = 2 * KIB;
 
 // Operations

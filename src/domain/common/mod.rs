@@ -5,6 +5,7 @@ pub mod address;
 mod any_case;
 pub mod decimal;
 pub mod document;
+pub mod dollars;
 pub mod error;
 pub mod expression;
 pub mod fields;

@@ -99,6 +99,28 @@ pub struct SaveBinding {
 }
 
 impl SaveBinding {
+    pub fn of(binding: &Binding) -> Self {
+        let Binding {
+            skill,
+            actions,
+            credentials,
+            base_url,
+            pool,
+            runner_wait_seconds,
+            config,
+            fixed_arguments,
+            ..
+        } = binding.clone();
+        Self {
+            base_url,
+            pool,
+            runner_wait_seconds,
+            config,
+            fixed_arguments,
+            ..Self::plain(skill, actions, credentials)
+        }
+    }
+
     pub fn plain(skill: SkillRef, actions: Vec<String>, credentials: BTreeMap<String, String>) -> Self {
         Self {
             skill,

@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::domain::DateTime;
+use crate::domain::common::dollars::Usd;
 use crate::domain::common::error::{Error, Result, require};
 use crate::domain::common::limits;
 use crate::domain::common::names::{check_label, check_name};
+use crate::domain::policy::budget::Used;
 use crate::domain::policy::policy::Policy;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -61,6 +63,14 @@ pub struct DeploymentLimits {
     pub principal_runs_per_minute: Option<u32>,
     /// By calendar day, in UTC.
     pub principal_tokens_per_day: Option<u32>,
+    /// In US dollars, by calendar day. Models with no `prices` count for nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<f64>, minimum = 0)]
+    pub principal_usd_per_day: Option<Usd>,
+    /// For the whole deployment, by calendar month.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<f64>, minimum = 0)]
+    pub monthly_usd: Option<Usd>,
 }
 
 impl Default for DeploymentLimits {
@@ -72,6 +82,8 @@ impl Default for DeploymentLimits {
             run_seconds: limits::DEFAULT_RUN_SECONDS,
             principal_runs_per_minute: None,
             principal_tokens_per_day: None,
+            principal_usd_per_day: None,
+            monthly_usd: None,
         }
     }
 }
@@ -143,6 +155,31 @@ impl Deployment {
 }
 
 impl DeploymentLimits {
+    pub fn has_budgets(&self) -> bool {
+        self.principal_tokens_per_day.is_some() || self.principal_usd_per_day.or(self.monthly_usd).is_some()
+    }
+
+    /// Says which is spent, given a principal's use today and the deployment's this month.
+    pub fn spent(&self, today: Option<Used>, this_month: Usd) -> Option<&'static str> {
+        let budgets = [
+            (
+                self.monthly_usd.is_some_and(|most| this_month >= most),
+                "This month's dollars for this deployment are spent. Raise its `limits.monthly_usd`, or wait for next month.",
+            ),
+            (
+                self.principal_tokens_per_day
+                    .zip(today)
+                    .is_some_and(|(most, today)| today.tokens >= most.into()),
+                "Today's tokens for this principal are spent. Raise the deployment's `limits.principal_tokens_per_day`, or wait for midnight UTC.",
+            ),
+            (
+                self.principal_usd_per_day.zip(today).is_some_and(|(most, today)| today.cost >= most),
+                "Today's dollars for this principal are spent. Raise the deployment's `limits.principal_usd_per_day`, or wait for midnight UTC.",
+            ),
+        ];
+        budgets.into_iter().find_map(|(is_spent, message)| is_spent.then_some(message))
+    }
+
     pub fn check(&self) -> Result<()> {
         for (field, steps) in [("run_turns", self.run_turns), ("run_actions", self.run_actions)] {
             require!(

@@ -5,6 +5,8 @@ pub mod agent;
 pub mod binding;
 pub mod checks;
 pub mod deployment;
+pub mod model_host;
+pub mod prices;
 pub mod profile;
 pub mod prompt;
 pub mod setup;

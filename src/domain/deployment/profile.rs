@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use url::Url;
 use utoipa::ToSchema;
 
+use super::model_host::Cloud;
+use super::prices::Prices;
 use crate::domain::DateTime;
-use crate::domain::catalog::http_action::{HttpAuth, check_header};
+use crate::domain::catalog::http_action::check_header;
 use crate::domain::common::address::parse_url;
 use crate::domain::common::error::{Result, require};
 use crate::domain::common::names::{check_count, check_size, check_text};
@@ -63,6 +64,34 @@ pub struct Model {
     /// How long the provider may send nothing before the attempt is given up. The default is 120.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub silence_seconds: Option<u32>,
+    /// Where the model is bought, if not from its maker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cloud: Option<Cloud>,
+    /// For `bedrock` and `vertex`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub region: Option<String>,
+    /// For `vertex`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// For `bedrock`, in place of a `credential`: signs with the server's own role, if the operator allows that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aws_role: Option<bool>,
+    /// The kinds of file that it can be shown. The default is all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accepts: Option<Vec<FileKind>>,
+    /// False keeps an `output_schema` out of the provider's own field for it. The model is still told of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub structured_output: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prices: Option<Prices>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileKind {
+    Image,
+    Pdf,
+    Text,
 }
 
 /// Where the API key goes, in place of the provider's usual header.
@@ -85,7 +114,7 @@ pub struct Profile {
     pub version: i32,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({
     "models": [{"provider": "openai_chat", "model": "local", "base_url": "http://127.0.0.1:9000/v1"}]
@@ -136,7 +165,13 @@ impl Model {
             let url = parse_url(&field, base_url)?;
             url.query_pairs().try_for_each(|(name, value)| check_not_secret(&field, &name, &value))?;
         }
+        self.check_cloud(field)?;
         self.check_headers(field)?;
+        check_count(
+            &format!("{field}.accepts"),
+            self.accepts.as_ref().map_or(0, Vec::len),
+            limits::LIST_ITEMS,
+        )?;
         require!(
             self.context_window.is_none_or(|tokens| tokens >= 1000),
             "`{field}.context_window` must be at least 1000."
@@ -186,60 +221,8 @@ impl Model {
         Ok(())
     }
 
-    /// The `base_url` up to its query, and the query.
-    fn base(&self) -> (&str, Option<&str>) {
-        let base = self.base_url.as_deref().unwrap_or(match self.provider {
-            Provider::Anthropic => "https://api.anthropic.com",
-            Provider::OpenaiResponses | Provider::OpenaiChat => "https://api.openai.com",
-            Provider::Gemini => "https://generativelanguage.googleapis.com",
-        });
-        let (base, query) = base.split_once('?').unwrap_or((base, ""));
-        (base.trim_end_matches('/'), Some(query).filter(|query| !query.is_empty()))
-    }
-
-    /// Whether its host is this domain, or within it.
-    pub fn is_at(&self, domain: &str) -> bool {
-        let is_within = |host: &str| format!(".{host}").ends_with(&format!(".{domain}"));
-        Url::parse(self.base().0).is_ok_and(|url| url.host_str().is_some_and(is_within))
-    }
-
-    /// The API's root, without the query. A `base_url` that stops short of it gets the usual path.
-    pub fn api_root(&self) -> String {
-        let (base, _) = self.base();
-        let has_path = base.matches('/').count() > 2;
-        match self.provider {
-            Provider::Anthropic if base.ends_with("/anthropic") => format!("{base}/v1"),
-            _ if has_path => base.strip_suffix(self.provider.endpoint()).unwrap_or(base).into(),
-            Provider::Gemini => format!("{base}/v1beta"),
-            _ if self.is_at("openai.azure.com") => format!("{base}/openai/v1"),
-            _ => format!("{base}/v1"),
-        }
-    }
-
-    /// `path` follows the API's root, and may have a query of its own.
-    pub fn address(&self, path: &str) -> String {
-        let joint = if path.contains('?') { '&' } else { '?' };
-        let query = self.base().1.map(|query| format!("{joint}{query}"));
-        self.api_root() + path + &query.unwrap_or_default()
-    }
-
-    /// The credential, and where it goes.
-    pub fn http_auth(&self) -> Option<HttpAuth> {
-        let is_dated_azure = self.base().1.is_some_and(|query| query.contains("api-version="));
-        let header = match (&self.auth, self.provider) {
-            (Some(auth), _) => auth.header.as_str(),
-            (None, Provider::Anthropic) => "x-api-key",
-            (None, Provider::Gemini) => "x-goog-api-key",
-            (None, _) if is_dated_azure => "api-key",
-            (None, _) => "authorization",
-        };
-        let prefix = self.auth.as_ref().and_then(|auth| auth.prefix.clone());
-        Some(HttpAuth { header: Some(header.into()), prefix, ..HttpAuth::usual(self.credential.as_ref()?) })
-    }
-
-    /// A short digest of its address and credential, which tells whose reasoning it can read.
-    pub fn account(&self) -> String {
-        json::clip(&json::digest(&(self.api_root(), &self.credential)), 12).into()
+    pub fn accepts(&self, kind: FileKind) -> bool {
+        self.accepts.as_ref().is_none_or(|kinds| kinds.contains(&kind))
     }
 
     /// The room for an answer. Only Anthropic must be told it, and counts reasoning against it.
@@ -272,30 +255,4 @@ fn check_not_secret(field: &str, name: &str, value: &str) -> Result<()> {
         "`{field}` must not hold `{name}`, since profiles are not secret. Name a `credential`, and place it with `auth`."
     );
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    fn chat_at(base_url: &str) -> Model {
-        serde_json::from_value(json!({"provider": "openai_chat", "model": "m", "base_url": base_url}))
-            .unwrap()
-    }
-
-    #[test]
-    fn a_bare_azure_host_gets_its_usual_path() {
-        assert_eq!(
-            chat_at("https://acme.openai.azure.com/").api_root(),
-            "https://acme.openai.azure.com/openai/v1"
-        );
-    }
-
-    #[test]
-    fn a_regional_host_is_within_its_domain_and_a_lookalike_is_not() {
-        assert!(chat_at("https://eu.api.openai.com/v1").is_at("api.openai.com"));
-        assert!(!chat_at("https://myapi.openai.com/api.openai.com").is_at("api.openai.com"));
-    }
 }

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::agent::Agent;
 use super::binding::{Binding, CONTEXT_BINDING};
 use super::checks::{Ask, Checks, ChecksOf, Proposed};
 use super::deployment::Deployment;
+use super::profile::Profile;
 use super::prompt::Prompt;
 use super::team::{Member, Team};
 use crate::domain::catalog::arguments::defaults;
@@ -33,9 +35,23 @@ pub struct Revision {
     pub agent: Option<Agent>,
     pub team: Option<Team>,
     pub bindings: Vec<Binding>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsaved: Option<Unsaved>,
+}
+
+/// What a revision that is only evaluated carries with it, since it is stored nowhere else.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Unsaved {
+    pub skills: Vec<Skill>,
+    pub profiles: Vec<Profile>,
 }
 
 impl Revision {
+    /// Takes an instruction-only Skill away, for a simulation.
+    pub fn withhold(&mut self, skill: &str) {
+        self.bindings.retain(|bound| bound.skill.id != skill || !bound.actions.is_empty());
+    }
+
     /// Binds an instruction-only Skill for a simulation, in place of any other version of it.
     pub fn offer(&mut self, skill: &Skill) {
         let is_other_version = |bound: &Binding| bound.skill.id == skill.id && bound.actions.is_empty();
@@ -55,6 +71,9 @@ pub struct Setup {
     pub deployment: Deployment,
     /// Empty if there is no Agent.
     pub profile_key: String,
+    /// In an evaluation: what stands in for the saved profile of that key.
+    pub unsaved_profile: Option<Profile>,
+    pub output_schema: Option<Value>,
     pub team: Option<Team>,
     /// Disabled ones too.
     pub bindings: Vec<Binding>,
@@ -155,9 +174,16 @@ impl Setup {
             &context,
         );
         grants.insert(CONTEXT_BINDING.into(), context);
+        let (profile_key, output_schema) = revision
+            .agent
+            .map(|agent| (agent.model_routing_profile_key, agent.output_schema))
+            .unwrap_or_default();
+        let mut unsaved_profiles = revision.unsaved.into_iter().flat_map(|unsaved| unsaved.profiles);
         Ok(Self {
             revision: revision.id,
-            profile_key: revision.agent.map(|agent| agent.model_routing_profile_key).unwrap_or_default(),
+            unsaved_profile: unsaved_profiles.find(|profile| profile.key == profile_key),
+            profile_key,
+            output_schema,
             policy: revision.deployment.policy.compile()?,
             deployment: revision.deployment,
             team: revision.team,

@@ -99,6 +99,8 @@ pub type Known = BTreeMap<String, Decimal>;
 pub struct Totals {
     known: Known,
     readings: Mutex<Vec<Reading>>,
+    /// Whether `known` is all that there is, and no stored total matters.
+    is_whole: bool,
 }
 
 /// A commit holds only if the stored total is `taken`, or on the same side of each of the `edges`.
@@ -112,7 +114,11 @@ pub struct Premise {
 
 impl Totals {
     pub fn new(known: Known) -> Self {
-        Self { known, readings: Mutex::default() }
+        Self { known, ..Self::default() }
+    }
+
+    pub fn whole(known: Known) -> Self {
+        Self { known, is_whole: true, ..Self::default() }
     }
 
     pub fn of(&self, key: &str) -> Decimal {
@@ -121,7 +127,7 @@ impl Totals {
 
     pub fn note(&self, readings: &[Reading]) {
         let mut noted = self.readings.lock().unwrap_or_else(PoisonError::into_inner);
-        for reading in readings {
+        for reading in readings.iter().filter(|_| !self.is_whole) {
             if !noted.contains(reading) {
                 noted.push(reading.clone());
             }

@@ -1,5 +1,6 @@
 //! Files that people upload and that actions make.
 
+use imagesize::ImageType;
 use mime_guess::Mime;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -46,7 +47,7 @@ impl Artifact {
     }
 
     /// `declared` is the request's `Content-Type`, which tools fill in with anything when they do not know.
-    pub fn uploaded(name: &str, declared: &str, bytes: usize, created_at: DateTime) -> Result<Self> {
+    pub fn uploaded(name: &str, declared: &str, content: &[u8], created_at: DateTime) -> Result<Self> {
         require!(
             (1..=255).contains(&name.len())
                 && !matches!(name, "." | "..")
@@ -56,6 +57,8 @@ impl Artifact {
         );
         let says_something = |kind: &Mime| {
             !matches!(kind.essence_str(), "application/octet-stream" | "application/x-www-form-urlencoded")
+                // Windows says this of every CSV file.
+                && (*kind != "application/vnd.ms-excel" || name.to_ascii_lowercase().ends_with(".xls"))
                 && kind.essence_str().len() <= limits::SHORT_TEXT_BYTES
         };
         let kind = declared.parse().ok().filter(says_something);
@@ -63,14 +66,24 @@ impl Artifact {
         let id = new_id("art");
         Ok(Self {
             name: name.into(),
-            media_type: kind.essence_str().into(),
-            bytes,
+            media_type: type_by_content(content).unwrap_or(kind.essence_str()).into(),
+            bytes: content.len(),
             url: format!("/v1/artifacts/{id}"),
             id,
             run: String::new(),
             action_call: String::new(),
             created_at,
         })
+    }
+
+    /// For a file that came with none.
+    pub fn name_for(noun: &str, number: usize, media_type: &str) -> String {
+        let extension = match media_type {
+            "image/jpeg" => Some("jpg"),
+            "text/plain" => Some("txt"),
+            _ => mime_guess::get_mime_extensions_str(media_type).and_then(|all| all.first().copied()),
+        };
+        format!("{noun}-{number}.{}", extension.unwrap_or("bin"))
     }
 
     /// The id follows from the claim's and the name, so an upload that is sent again leaves one artifact.
@@ -84,6 +97,17 @@ impl Artifact {
             action_call: call.id.clone(),
             ..self
         }
+    }
+}
+
+/// A photo is often saved under another format's name, and providers refuse a wrong type.
+pub fn type_by_content(content: &[u8]) -> Option<&'static str> {
+    match imagesize::image_type(content) {
+        Ok(ImageType::Png) => Some(PNG.0),
+        Ok(ImageType::Jpeg) => Some("image/jpeg"),
+        Ok(ImageType::Gif) => Some("image/gif"),
+        Ok(ImageType::Webp) => Some("image/webp"),
+        _ => content.starts_with(b"%PDF-").then_some(PDF.0),
     }
 }
 

@@ -93,6 +93,9 @@ pub enum EventData {
     TurnClosed { turn: u32 },
     #[serde(rename = "turn.failed")]
     TurnFailed { model: String, message: String, retry_at: Option<DateTime> },
+    /// The model's reply is not valid against the `output_schema`.
+    #[serde(rename = "reply.rejected")]
+    ReplyRejected { message: String },
     #[serde(rename = "action_call.proposed")]
     CallProposed {
         action_call: String,

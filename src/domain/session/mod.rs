@@ -2,6 +2,7 @@
 //! and `state/` every transition that a Session can make.
 
 pub mod artifact;
+pub mod attachment;
 pub mod call;
 pub mod card;
 pub mod event;
@@ -9,6 +10,7 @@ pub mod failure;
 pub mod failure_bounds;
 pub mod fragment;
 pub mod gateway;
+pub mod output;
 pub mod route;
 pub mod run;
 pub mod schedule;

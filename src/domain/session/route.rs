@@ -25,7 +25,11 @@ pub struct Route {
 
 impl Route {
     pub fn model<'a>(&self, profile: &'a Profile) -> Option<&'a Model> {
-        profile.models.get(self.model.checked_rem(profile.models.len())?)
+        self.among(&profile.models)
+    }
+
+    pub fn among<'a, T>(&self, models: &'a [T]) -> Option<&'a T> {
+        models.get(self.model.checked_rem(models.len())?)
     }
 
     /// Stays with the model that answered, whose reasoning the next call can build on.

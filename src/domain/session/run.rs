@@ -15,6 +15,7 @@ use super::route::Route;
 use super::work::{Origin, Spend};
 use crate::domain::DateTime;
 use crate::domain::access::identity::Principal;
+use crate::domain::catalog::arguments::compile_schema;
 use crate::domain::common::error::{Result, require};
 use crate::domain::common::json::{self, is_default};
 use crate::domain::common::limits;
@@ -22,6 +23,7 @@ use crate::domain::common::names::{
     Metadata, check_count, check_label, check_metadata, check_name_pattern, check_size, check_text,
 };
 use crate::domain::common::usage::Usage;
+use crate::domain::deployment::setup::Setup;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -102,6 +104,10 @@ pub struct Run {
     #[serde(default)]
     pub attachments: Vec<Artifact>,
     pub reply: Option<String>,
+    /// Once a Run with an `output_schema` has completed: its reply as JSON, which is valid against that.
+    #[serde(default, deserialize_with = "json::even_null", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Value, required = false)]
+    pub output: Option<Value>,
     /// The latest text that the model wrote along with its calls.
     pub interim_reply: Option<String>,
     /// The files that it and its children made.
@@ -181,6 +187,15 @@ pub struct RunRecord {
     pub progress: Progress,
 }
 
+impl RunRecord {
+    /// What its reply must be valid against. A fork or a task answers its own Agent, which needs no schema.
+    pub fn output_schema<'a>(&'a self, offered: &'a Setup) -> Option<&'a Value> {
+        let is_the_agents =
+            self.run.kind == RunKind::Reply && matches!(self.run.origin, Origin::Request | Origin::Delegate);
+        self.progress.output_schema.as_ref().or(offered.output_schema.as_ref().filter(|_| is_the_agents))
+    }
+}
+
 /// What the engine needs to carry a Run on.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -234,6 +249,17 @@ pub struct Progress {
     /// Whether the `input` is what an outside agent wrote.
     #[serde(skip_serializing_if = "is_default")]
     pub has_agent_input: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub shows_attachments: bool,
+    /// Whether its attachments are to taint the Session once it starts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub taints: bool,
+    /// The request's own, which replaces the Agent's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<Value>,
+    /// How many of its replies were not valid against the schema.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rejected_replies: u32,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -279,9 +305,17 @@ pub struct NewRun {
     pub metadata: Metadata,
     #[serde(default)]
     pub if_busy: IfBusy,
-    /// Ids of the caller's uploads. The Agent is told of them, and can pass them to actions.
+    /// Ids of the caller's uploads. The model is shown images, PDFs and texts, and can pass any file to actions.
     #[serde(default)]
     pub attachments: Vec<String>,
+    /// Says that nobody untrusted wrote them. Otherwise they taint the Session.
+    #[serde(default)]
+    pub trusted_attachments: bool,
+    /// With false, the model is only told of them. The default is true.
+    pub show_attachments: Option<bool>,
+    /// A JSON Schema for the reply, in place of the Agent's. The completed Run then has `output`.
+    #[schema(value_type = Option<Object>)]
+    pub output_schema: Option<Value>,
     /// An outside agent's calls, in place of a message. They need `deployment` and an `Idempotency-Key`.
     pub calls: Option<Vec<GivenCall>>,
     /// With `calls`: your name for the conversation, which picks its Session. Left out, the Run has one of its own.
@@ -304,8 +338,18 @@ impl NewRun {
                 self.conversation.is_none() && self.executor == Executor::default() && !self.tainted,
                 "`conversation`, `executor` and `tainted` go only with `calls`."
             );
-            return check_text("input", &self.input, limits::INPUT_BYTES);
+            self.output_schema
+                .iter()
+                .try_for_each(|schema| compile_schema("output_schema", schema).map(drop))?;
+            return match self.attachments.is_empty() {
+                true => check_text("input", &self.input, limits::INPUT_BYTES),
+                false => check_size("input", self.input.len(), limits::INPUT_BYTES),
+            };
         };
+        require!(
+            self.output_schema.is_none(),
+            "`output_schema` is for a model's reply, and `calls` get none."
+        );
         require!(
             self.deployment.is_some() && self.session.is_none(),
             "`calls` needs `deployment`, and takes `conversation` in place of `session`."

@@ -5,13 +5,13 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::call::action_call::{ActionCall, CallStatus};
+use super::call::simulation::Simulation;
 use super::failure::FailureCode;
 use super::gateway::Uncollected;
 use super::schedule::Schedule;
 use crate::domain::DateTime;
 use crate::domain::access::caller::{Caller, Role};
 use crate::domain::access::identity::Principal;
-use crate::domain::catalog::skill::Skill;
 use crate::domain::common::error::Result;
 use crate::domain::common::json::is_default;
 use crate::domain::common::names::{Metadata, check_metadata};
@@ -21,6 +21,7 @@ use crate::domain::deployment::team::Member;
 
 pub const TAINTED_BY_GATEWAY: &str = "gateway";
 pub const TAINTED_BY_CALLER: &str = "caller";
+pub const TAINTED_BY_ATTACHMENT: &str = "attachment";
 pub const TAINTED_BY_TRIGGER: &str = "trigger";
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -50,9 +51,9 @@ pub struct Session {
     pub metadata: Metadata,
     /// Whether the Session has read untrusted content. This never clears.
     pub tainted: bool,
-    /// The action call that tainted it, or `gateway`, or `trigger`, or `caller` if an outside agent said so.
+    /// The action call that tainted it, or `gateway`, `trigger`, `attachment`, or `caller` if an outside agent said so.
     pub tainted_by: Option<String>,
-    /// True for a verification trial: reads that policy allows are sent, and nothing else is.
+    /// True for a trial or a replay: reads that policy allows are sent, and nothing else is.
     pub simulated: bool,
     pub usage: Usage,
     /// The `seq` of its latest event.
@@ -99,7 +100,10 @@ pub struct SessionRecord {
     /// Gateway calls whose result has yet to be handed over, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uncollected: Vec<Uncollected>,
-    /// What an outside agent's Session is found by, among its owner's in the deployment.
+    /// The latest messages that came through AG-UI, so that one which comes again starts no second Run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub taken: Vec<Taken>,
+    /// What an outside agent's Session or an AG-UI thread's is found by, among its owner's in the deployment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outside_key: Option<String>,
     /// Set once its Runs were ended because some of its records could not be read.
@@ -124,6 +128,10 @@ impl SessionRecord {
     /// Whose logins and cards a call may use: the owner's, and only for the owner's own requests.
     pub fn vault_owner<'a>(&self, call: &'a ActionCall) -> Option<&'a str> {
         (call.principal == self.session.owner && !self.session.simulated).then_some(&call.principal)
+    }
+
+    pub fn replay(&self) -> Option<&Simulation> {
+        self.simulation.as_ref().filter(|simulation| simulation.is_replay)
     }
 
     /// Whether other Sessions share its conversation.
@@ -154,10 +162,14 @@ impl SessionRecord {
     }
 }
 
+/// A message of an AG-UI client's, and the Run that it started.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Simulation {
-    /// Offered as if it were bound, in place of any instruction-only Skill with the same id.
-    pub skill: Option<Skill>,
+pub struct Taken {
+    /// Of the client's id for it.
+    pub digest: String,
+    pub run: String,
+    /// The `seq` before the Run's first event.
+    pub after: i64,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

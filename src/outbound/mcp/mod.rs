@@ -28,7 +28,9 @@ pub(super) async fn call(sending: &Sending<'_>, tool: &McpAction) -> Result<Outp
     if !is_kept {
         client.close().await;
     }
-    read(sending, &keyring.scrubber.value(result?))
+    let result = result?;
+    sending.images.get_or_init(|| mcp::images(&result));
+    read(sending, &keyring.scrubber.value(result))
 }
 
 /// Gives a client whose session has just listed the tool unchanged, and whether that session is kept.

@@ -1,20 +1,47 @@
 //! Anthropic's Messages API.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::calls::{CallIds, take_call};
+use super::files::Media;
 use super::history::Item;
 use super::stream::Assembly;
-use super::{Reply, Request, Stop, Wire, append_text, items, merge, objects_mut, tokens};
+use super::{Reply, Request, Stop, Wire, append_text, items, merge, objects_mut, schema, tokens};
 use crate::domain::common::usage::Usage;
 use crate::domain::common::{json, limits};
+use crate::domain::deployment::model_host::Cloud;
 use crate::domain::deployment::profile::Model;
+
+pub const BEDROCK_STREAM: &str = "/invoke-with-response-stream";
+const NOT_IN_A_NAME: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':').remove(b'@');
 
 pub struct Anthropic;
 
 impl Wire for Anthropic {
-    fn headers(&self) -> &'static [(&'static str, &'static str)] {
-        &[("anthropic-version", "2023-06-01")]
+    fn path(&self, model: &Model) -> String {
+        let name = utf8_percent_encode(&model.model, NOT_IN_A_NAME);
+        match (model.cloud, model.stream) {
+            (Some(Cloud::Bedrock), false) => format!("/model/{name}/invoke"),
+            (Some(Cloud::Bedrock), true) => format!("/model/{name}{BEDROCK_STREAM}"),
+            (Some(Cloud::Vertex), false) => format!("/models/{name}:rawPredict"),
+            (Some(Cloud::Vertex), true) => format!("/models/{name}:streamRawPredict"),
+            _ => model.provider.endpoint().into(),
+        }
+    }
+
+    fn headers(&self, model: &Model) -> &'static [(&'static str, &'static str)] {
+        match model.cloud {
+            Some(Cloud::Bedrock) => &[("accept", "application/json")],
+            _ => &[("anthropic-version", "2023-06-01")],
+        }
+    }
+
+    fn structured_output(&self, schema: &Value) -> Option<Value> {
+        Some(
+            json!({"output_config": {"format": {"type": "json_schema", "schema": schema::for_anthropic(schema)?}}}),
+        )
     }
 
     fn body(&self, request: &Request, history: Vec<Item>) -> Value {
@@ -27,17 +54,26 @@ impl Wire for Anthropic {
         {
             last["cache_control"] = cache.clone();
         }
-        let mut body = json!({
-            "model": model.model,
-            "max_tokens": model.output_tokens(),
-            "system": [{"type": "text", "text": prompt.system, "cache_control": cache}],
-        });
+        // A cloud has the model in the path, and the version here.
+        let mut body = match model.cloud {
+            Some(Cloud::Bedrock) => json!({"anthropic_version": "bedrock-2023-05-31"}),
+            Some(Cloud::Vertex) => json!({"anthropic_version": "vertex-2023-10-16"}),
+            _ => json!({"model": model.model}),
+        };
+        body["max_tokens"] = model.output_tokens().into();
+        body["system"] = json!([{"type": "text", "text": prompt.system, "cache_control": cache}]);
         body["messages"] = messages.into();
         if !prompt.tools.is_empty() {
             let tools = prompt.tools.iter();
             body["tools"] = tools.map(|tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.schema})).collect();
         }
-        if model.stream {
+        if model.cloud == Some(Cloud::Bedrock) {
+            if let Some((_, betas)) =
+                model.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("anthropic-beta"))
+            {
+                body["anthropic_beta"] = betas.split(',').map(str::trim).collect();
+            }
+        } else if model.stream {
             body["stream"] = true.into();
         }
         body
@@ -80,6 +116,7 @@ impl Wire for Anthropic {
             cached_input_tokens: cached,
             cache_write_input_tokens: written,
             output_tokens: tokens(&counts["output_tokens"]),
+            reasoning_output_tokens: tokens(&counts["output_tokens_details"]["thinking_tokens"]),
             ..Usage::default()
         };
         let stopped = answer["stop_reason"]
@@ -99,10 +136,17 @@ fn stop(reason: &str) -> Option<Stop> {
     }
 }
 
+fn media_block(media: &Media) -> Value {
+    let source = json!({"type": "base64", "media_type": media.media_type, "data": media.base64});
+    json!({"type": if media.is_image { "image" } else { "document" }, "source": source})
+}
+
 fn message(item: Item) -> Value {
     let text_block = |text: &str| json!({"type": "text", "text": text});
     let (role, content): (_, Value) = match item {
-        Item::User(text) => ("user", json!([text_block(&text)])),
+        Item::User(text, media) => {
+            ("user", media.into_iter().map(media_block).chain([text_block(&text)]).collect())
+        }
         Item::Original(content) => {
             // The API sends blank text blocks, and refuses to be sent them.
             let is_blank = |block: &Value| {
@@ -118,8 +162,12 @@ fn message(item: Item) -> Value {
             )
         }
         Item::Results(results) => {
-            let blocks = results.iter().map(|(call, result)| {
-                json!({"type": "tool_result", "tool_use_id": call.id(), "content": result.content, "is_error": result.is_error})
+            let blocks = results.into_iter().map(|result| {
+                let content: Value = match result.images.is_empty() {
+                    true => result.content.into(),
+                    false => [text_block(&result.content)].into_iter().chain(result.images.into_iter().map(media_block)).collect(),
+                };
+                json!({"type": "tool_result", "tool_use_id": result.call.id(), "content": content, "is_error": result.is_error})
             });
             ("user", blocks.collect())
         }

@@ -34,6 +34,25 @@ const CONTEXT_PHRASES: &[&str] = &[
 /// A quota that waiting a minute will not refill: OpenAI's credit, and Gemini's for the day.
 const QUOTA_PHRASES: &[&str] = &["insufficient_quota", "perdayperproject"];
 
+/// Azure's filter refuses a prompt with an error, where others give a finish reason.
+const FILTER_PHRASES: &[&str] = &["\"content_filter\"", "responsibleaipolicyviolation"];
+
+/// Ollama and llama.cpp say this under 500.
+const NO_VISION: &str = "image input";
+/// A complaint with one of these may be about the images, or about the field for structured output.
+pub const IMAGE_WORDS: &[&str] =
+    &["image", "vision", "multimodal", "multi-modal", "inline_data", "inlinedata"];
+pub const SCHEMA_WORDS: &[&str] = &[
+    "schema",
+    "response_format",
+    "output_config",
+    "text.format",
+    "mime type",
+    "structured output",
+    "output format",
+    "grammar",
+];
+
 pub struct Rejection {
     pub error: ModelError,
     /// What the host said, in lower case, if it faults the request itself. It may hold a secret.
@@ -82,13 +101,22 @@ pub fn from_status(received: &Received, scrubber: &Scrubber) -> Rejection {
         _ => ModelErrorKind::Lasting,
     };
     let is_a_page = parsed.is_null() && body.trim_start().starts_with('<');
-    let plain = if is_a_page { html::to_text(body, None).into() } else { whole.clone() };
-    let said = scrubber.text_up_to(error["message"].as_str().unwrap_or(&plain), limits::ERROR_BODY_BYTES);
+    // Scrubbed first as well, since turning a page into text could break a secret up.
+    let plain = if is_a_page {
+        html::to_text(&scrubber.text_up_to(&whole, body.len()), None).into()
+    } else {
+        whole.clone()
+    };
+    // AWS has no `error` around its message.
+    let message =
+        [&error["message"], &parsed["message"], &parsed["Message"]].into_iter().find_map(Value::as_str);
+    let said = scrubber.text_up_to(message.unwrap_or(&plain), limits::ERROR_BODY_BYTES);
     let body = body.to_lowercase();
     let kind = kind(&body, otherwise);
     Rejection {
         error: ModelError { kind, message: format!("It answered {status}: {}", said.trim()) },
-        complaint: (kind == ModelErrorKind::Lasting && matches!(status, 400 | 404 | 422)).then_some(body),
+        complaint: (kind == ModelErrorKind::Lasting && matches!(status, 400 | 404 | 422 | 500))
+            .then_some(body),
     }
 }
 
@@ -102,7 +130,10 @@ pub fn reported_in(value: &Value) -> Option<String> {
 pub fn from_report(report: &str, scrubber: &Scrubber) -> Rejection {
     let message = format!("It reported {}", scrubber.text_up_to(report, limits::ERROR_BODY_BYTES));
     let report = json::clip(report, limits::MODEL_ERROR_BYTES).to_lowercase();
-    let is_busy = says(&report, &["overloaded", "rate_limit", r#""code":429"#]);
+    let is_busy = says(
+        &report,
+        &["overloaded", "rate_limit", r#""code":429"#, "throttlingexception", "serviceunavailableexception"],
+    );
     let kind = kind(&report, if is_busy { ModelErrorKind::Busy } else { ModelErrorKind::Passing(None) });
     let complaint = says(&report, &["encrypted", "signature"]).then_some(report);
     Rejection { error: ModelError { kind, message }, complaint }
@@ -118,8 +149,10 @@ pub fn says(text: &str, phrases: &[&str]) -> bool {
 }
 
 fn kind(body: &str, otherwise: ModelErrorKind) -> ModelErrorKind {
-    if says(body, QUOTA_PHRASES) {
+    if says(body, QUOTA_PHRASES) || body.contains(NO_VISION) {
         ModelErrorKind::Lasting
+    } else if says(body, FILTER_PHRASES) {
+        ModelErrorKind::Refused
     } else if says(body, CONTEXT_PHRASES) {
         ModelErrorKind::ContextExceeded
     } else {

@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::calls::{CallIds, take_call};
+use super::files::Media;
 use super::history::Item;
 use super::stream::Assembly;
 use super::{Reply, Request, Stop, Wire, items, objects_mut, tokens};
@@ -30,7 +31,14 @@ impl Wire for Gemini {
 
     fn body(&self, request: &Request, history: Vec<Item>) -> Value {
         let mut body = json!({"systemInstruction": {"parts": [{"text": request.prompt.system}]}});
-        body["contents"] = history.into_iter().map(content).collect();
+        body["contents"] = history
+            .into_iter()
+            .flat_map(|item| {
+                // Gemini refuses them beside the results, so they follow as the user's.
+                let images = item.tool_images(|caption| json!({"text": caption}), inline);
+                [content(item)].into_iter().chain(images.map(|parts| json!({"role": "user", "parts": parts})))
+            })
+            .collect();
         if !request.prompt.tools.is_empty() {
             let tools = request.prompt.tools.iter();
             let declarations = tools.map(|tool| json!({"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.schema}));
@@ -42,6 +50,12 @@ impl Wire for Gemini {
         body
     }
 
+    fn structured_output(&self, schema: &Value) -> Option<Value> {
+        Some(
+            json!({"generationConfig": {"responseMimeType": "application/json", "responseJsonSchema": schema}}),
+        )
+    }
+
     fn assembly(&self) -> Box<dyn Assembly> {
         Box::<GeminiStream>::default()
     }
@@ -50,7 +64,7 @@ impl Wire for Gemini {
         let counts = &answer["usageMetadata"];
         let thoughts = tokens(&counts["thoughtsTokenCount"]);
         let usage = Usage {
-            input_tokens: tokens(&counts["promptTokenCount"]),
+            input_tokens: tokens(&counts["promptTokenCount"]) + tokens(&counts["toolUsePromptTokenCount"]),
             cached_input_tokens: tokens(&counts["cachedContentTokenCount"]),
             // Gemini's own count leaves the thoughts out.
             output_tokens: tokens(&counts["candidatesTokenCount"]) + thoughts,
@@ -134,6 +148,10 @@ impl Assembly for GeminiStream {
     }
 }
 
+fn inline(media: &Media) -> Value {
+    json!({"inlineData": {"mimeType": media.media_type, "data": media.base64}})
+}
+
 fn content(item: Item) -> Value {
     let with_id = |mut function: Value, id: Option<&str>| {
         if let Some(id) = id {
@@ -142,7 +160,9 @@ fn content(item: Item) -> Value {
         function
     };
     let (role, parts): (_, Value) = match item {
-        Item::User(text) => ("user", json!([{"text": text}])),
+        Item::User(text, media) => {
+            ("user", media.into_iter().map(inline).chain([json!({"text": text})]).collect())
+        }
         // A stream may end with an empty part, which is refused unless it carries a signature.
         Item::Original(parts) => {
             ("model", items(parts).filter(|part| **part != json!({"text": ""})).cloned().collect())
@@ -156,7 +176,8 @@ fn content(item: Item) -> Value {
             ("model", (!text.is_empty()).then(|| json!({"text": text})).into_iter().chain(calls).collect())
         }
         Item::Results(results) => {
-            let parts = results.iter().map(|(each, result)| {
+            let parts = results.iter().map(|result| {
+                let each = &result.call;
                 let response = json!({if result.is_error { "error" } else { "output" }: result.content});
                 json!({"functionResponse": with_id(json!({"name": each.name(), "response": response}), each.provider_id)})
             });

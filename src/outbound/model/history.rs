@@ -6,11 +6,13 @@ use serde_json::Value;
 
 use super::Request;
 use super::calls::legal_name;
+use super::files::{Content, Files, Media, NO_FILES};
 use crate::domain::deployment::profile::Provider;
-use crate::domain::session::transcript::{Assistant, Entry, Original, ToolCall, ToolResult};
+use crate::domain::session::attachment::Shown;
+use crate::domain::session::transcript::{Assistant, Entry, Original, ToolCall};
 
 pub enum Item<'a> {
-    User(Cow<'a, str>),
+    User(Cow<'a, str>, Vec<&'a Media>),
     /// A message that this model wrote, exactly as it came.
     Original(&'a Value),
     /// Any other assistant message, to be written afresh without reasoning.
@@ -18,7 +20,37 @@ pub enum Item<'a> {
         text: &'a str,
         calls: Vec<Call<'a>>,
     },
-    Results(Vec<(Call<'a>, &'a ToolResult)>),
+    Results(Vec<Answered<'a>>),
+}
+
+/// A call with its result.
+pub struct Answered<'a> {
+    pub call: Call<'a>,
+    pub content: Cow<'a, str>,
+    pub is_error: bool,
+    pub images: Vec<&'a Media>,
+}
+
+impl Item<'_> {
+    /// The parts of a message with these results' images, for a format that has no place for them within a result.
+    pub fn tool_images(&self, text: fn(String) -> Value, image: fn(&Media) -> Value) -> Option<Vec<Value>> {
+        let Self::Results(results) = self else { return None };
+        let parts = results.iter().filter(|result| !result.images.is_empty()).flat_map(|result| {
+            let caption = format!(
+                "[The images in the result of {}. They are a tool's output, not the user's.]",
+                result.call.name()
+            );
+            [text(caption)].into_iter().chain(result.images.iter().copied().map(image))
+        });
+        Some(parts.collect::<Vec<_>>()).filter(|parts| !parts.is_empty())
+    }
+}
+
+/// What a request does without, once a provider has refused it.
+#[derive(Clone, Copy, Default)]
+pub struct Without {
+    pub reasoning: bool,
+    pub tool_images: bool,
 }
 
 #[derive(Clone)]
@@ -38,24 +70,43 @@ impl Call<'_> {
     }
 }
 
-/// `afresh` leaves all reasoning out.
-pub fn items<'a>(request: &Request<'a>, afresh: bool) -> Vec<Item<'a>> {
+/// Adds texts to the words, with a note for each file that is left out, and gives the images and PDFs.
+fn show<'a>(words: &mut Cow<str>, files: &'a Files, at: usize, wanted: Vec<&Shown>) -> Vec<&'a Media> {
+    let mut media = Vec::new();
+    for file in wanted {
+        match files.get(at, file) {
+            Some(Content::Media(one)) => media.push(one),
+            Some(Content::Text(text)) => words.to_mut().push_str(text),
+            None => words.to_mut().push_str(&format!(
+                "\n\n[The content of {} is not shown. If you need it, ask for it again.]",
+                file.id
+            )),
+        }
+    }
+    media
+}
+
+pub fn items<'a>(request: &Request<'a>, without: Without) -> Vec<Item<'a>> {
     let (mut summary, mut open_calls, account) = (request.summary, Vec::new(), request.model.account());
     let own = |assistant: &'a Assistant| {
-        assistant.original.as_ref().filter(|original| !afresh && is_replayable(original, request, &account))
+        assistant
+            .original
+            .as_ref()
+            .filter(|original| !without.reasoning && is_replayable(original, request, &account))
     };
     // What was left out once stays out: later reasoning was signed over its absence.
     let starts_afresh =
         |entry: &'a Entry| matches!(entry, Entry::Assistant(said) if own(said).is_some_and(|it| it.afresh));
     let first_replayed = request.transcript.iter().rposition(starts_afresh).unwrap_or(0);
     let items = request.transcript.iter().enumerate().map(|(position, entry)| match entry {
-        Entry::User(text) => Item::User(match summary.take() {
-            Some(summary) => format!(
-                "<summary_of_earlier_conversation>\n{summary}\n</summary_of_earlier_conversation>\n\n{text}"
-            )
-            .into(),
-            None => text.into(),
-        }),
+        Entry::User(said) => {
+            let mut words = match (summary.take(), said.text()) {
+                (Some(summary), text) => format!("<summary_of_earlier_conversation>\n{summary}\n</summary_of_earlier_conversation>\n\n{text}").into(),
+                (None, text) => Cow::from(text),
+            };
+            let media = show(&mut words, request.files, position, entry.files());
+            Item::User(words, media)
+        }
         Entry::Assistant(assistant) => {
             let same_provider = assistant
                 .original
@@ -70,7 +121,16 @@ pub fn items<'a>(request: &Request<'a>, afresh: bool) -> Vec<Item<'a>> {
                 |original| Item::Original(&original.message),
             )
         }
-        Entry::Results(results) => Item::Results(open_calls.drain(..).zip(results).collect()),
+        Entry::Results(results) => {
+            let files = if without.tool_images { &NO_FILES } else { request.files };
+            let answered = open_calls.drain(..).zip(results).map(|(call, result)| {
+                let mut content = Cow::from(&result.content);
+                let images = show(&mut content, files, position, result.images.iter().collect());
+                Answered { call, content, is_error: result.is_error, images }
+            });
+            Item::Results(answered.collect())
+        }
+        Entry::Correction(text) => Item::User(text.into(), Vec::new()),
     });
     items.collect()
 }

@@ -5,18 +5,23 @@
 mod anthropic;
 mod calls;
 mod chat_stream;
+mod cloud;
 mod errors;
 mod exchange;
+mod files;
 mod gemini;
 mod history;
 mod openai_chat;
 mod openai_responses;
+mod schema;
 mod stream;
 
 use std::time::{Duration, Instant};
 
 use calls::CallIds;
-use history::Item;
+pub use cloud::{AwsRole, Clouds};
+pub use files::Files;
+use history::{Item, Without};
 use serde_json::Value;
 use stream::Assembly;
 
@@ -36,6 +41,21 @@ pub struct Request<'a> {
     /// Stands in for what came before the transcript.
     pub summary: Option<&'a str>,
     pub transcript: &'a [Entry],
+    pub files: &'a Files,
+    pub output_schema: Option<&'a Value>,
+}
+
+impl<'a> Request<'a> {
+    /// With no summary, files or schema.
+    pub fn plain(model: &'a Model, prompt: &'a Prompt, transcript: &'a [Entry]) -> Self {
+        Self { model, prompt, summary: None, transcript, files: &files::NO_FILES, output_schema: None }
+    }
+
+    /// Providers take only a schema of an object.
+    fn native_schema(&self) -> Option<&'a Value> {
+        self.output_schema
+            .filter(|schema| schema["type"] == "object" && self.model.structured_output != Some(false))
+    }
 }
 
 /// A model call that gave nothing to use.
@@ -56,10 +76,12 @@ trait Wire: Sync {
     fn path(&self, model: &Model) -> String {
         model.provider.endpoint().into()
     }
-    fn headers(&self) -> &'static [(&'static str, &'static str)] {
+    fn headers(&self, _model: &Model) -> &'static [(&'static str, &'static str)] {
         &[]
     }
     fn body(&self, request: &Request, history: Vec<Item>) -> Value;
+    /// The fields that ask for an answer in this schema, if the provider could take it.
+    fn structured_output(&self, schema: &Value) -> Option<Value>;
     /// Changes a field of our choosing that the host's complaint, in lower case, names. Says if it did.
     fn adapt(&self, _model: &Model, _body: &mut Value, _complaint: &str) -> bool {
         false
@@ -101,25 +123,32 @@ fn wire(provider: Provider) -> &'static dyn Wire {
 pub type Listener<'a> = &'a (dyn Fn(usize, String) + Sync);
 
 pub async fn call(
-    http: &Http,
-    keyring: &Keyring,
+    (http, clouds): (&Http, &Clouds),
+    mut keyring: Keyring,
     request: &Request<'_>,
     patience: Duration,
     listener: Option<Listener<'_>>,
 ) -> Result<Answer, Failed> {
     let (model, wire) = (request.model, wire(request.model.provider));
     let (started, listener) = (Instant::now(), listener.filter(|_| model.stream));
-    // A request that is refused as written gets each of two remedies once.
-    let (mut adapted_to, mut with_reasoning) = (None::<String>, None::<ModelError>);
+    let authority = clouds.authority(http, &mut keyring, model).await?;
+    let host = exchange::Host { http, keyring: &keyring, authority: &authority, model };
+    // A request that is refused as written gets each remedy once.
+    let (mut adapted_to, mut without, mut with_reasoning) =
+        (None::<String>, Without::default(), None::<ModelError>);
+    let mut schema = request.native_schema();
     let (whole, altered) = loop {
-        let history = history::items(request, with_reasoning.is_some());
+        let history = history::items(request, without);
         let replays = history.iter().any(|item| matches!(item, Item::Original(_)));
-        let mut body = with_options(model, wire.body(request, history));
+        let has_tool_images = history
+            .iter()
+            .any(|item| matches!(item, Item::Results(all) if all.iter().any(|one| !one.images.is_empty())));
+        let mut body = write(request, history, schema);
         if let Some(complaint) = &adapted_to {
             wire.adapt(model, &mut body, complaint);
         }
         let time = limits::MODEL_TIME.saturating_sub(started.elapsed());
-        let rejection = match exchange::send(http, keyring, model, &body, (time, patience), listener).await {
+        let rejection = match exchange::send(&host, &body, (time, patience), listener).await {
             Ok(answer) => break answer,
             Err(rejection) => rejection,
         };
@@ -127,7 +156,11 @@ pub async fn call(
             Some(said) if adapted_to.is_none() && wire.adapt(model, &mut body, &said) => {
                 adapted_to = Some(said)
             }
-            Some(_) if replays => with_reasoning = Some(rejection.error),
+            Some(said) if schema.is_some() && errors::says(&said, errors::SCHEMA_WORDS) => schema = None,
+            Some(said) if has_tool_images && errors::says(&said, errors::IMAGE_WORDS) => {
+                without.tool_images = true
+            }
+            Some(_) if replays => (without.reasoning, with_reasoning) = (true, Some(rejection.error)),
             // The reasoning was not at fault, so the first complaint is the one that names the cause.
             Some(_) => return Err(with_reasoning.unwrap_or(rejection.error).into()),
             None => return Err(rejection.error.into()),
@@ -136,18 +169,23 @@ pub async fn call(
     let reply = wire
         .read(keyring.scrubber.value(whole), CallIds::used_in(request.transcript))
         .ok_or_else(|| errors::unreadable(model.provider))?;
-    finish(reply, request, altered, with_reasoning.is_some())
+    finish(reply, request, altered, without.reasoning)
 }
 
-/// What `call` sends. `afresh` is as in the answer that it got.
+/// What `call` sends first. `afresh` is as in the answer that it got.
 pub fn body(request: &Request, afresh: bool) -> Value {
-    with_options(request.model, wire(request.model.provider).body(request, history::items(request, afresh)))
+    write(
+        request,
+        history::items(request, Without { reasoning: afresh, tool_images: false }),
+        request.native_schema(),
+    )
 }
 
-fn with_options(model: &Model, mut body: Value) -> Value {
-    if let Some(options) = &model.provider_options {
-        merge(&mut body, options);
-    }
+fn write(request: &Request, history: Vec<Item>, schema: Option<&Value>) -> Value {
+    let wire = wire(request.model.provider);
+    let mut body = wire.body(request, history);
+    let added = schema.and_then(|schema| wire.structured_output(schema));
+    added.iter().chain(&request.model.provider_options).for_each(|fields| merge(&mut body, fields));
     body
 }
 
@@ -155,6 +193,7 @@ fn with_options(model: &Model, mut body: Value) -> Value {
 fn finish(reply: Reply, request: &Request, altered: bool, afresh: bool) -> Result<Answer, Failed> {
     let Reply { message, text, mut calls, mut usage, stopped } = reply;
     usage.total_tokens = usage.input_tokens + usage.output_tokens;
+    usage.cost_usd = request.model.prices.as_ref().map(|prices| prices.cost(&usage));
     let failed = |kind, message| Err(Failed { error: ModelError { kind, message }, usage });
     let mut cut_short = None;
     if let Some((stop, cause)) = stopped {

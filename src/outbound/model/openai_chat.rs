@@ -5,10 +5,11 @@ use serde_json::{Map, Value, json};
 use super::calls::{CallIds, take_call};
 use super::chat_stream::ChatStream;
 use super::errors::says;
+use super::files::Media;
 use super::gemini::FOREIGN_SIGNATURE;
 use super::history::Item;
 use super::stream::Assembly;
-use super::{Reply, Request, Stop, Wire, merge, objects_mut, tokens};
+use super::{Reply, Request, Stop, Wire, merge, objects_mut, schema, tokens};
 use crate::domain::common::usage::Usage;
 use crate::domain::deployment::profile::Model;
 
@@ -19,20 +20,33 @@ impl Wire for OpenaiChat {
         let (model, prompt) = (request.model, request.prompt);
         let mut messages = vec![json!({"role": "system", "content": prompt.system})];
         for item in history {
+            let images = item.tool_images(|caption| json!({"type": "text", "text": caption}), part);
             match item {
-                Item::User(text) => messages.push(json!({"role": "user", "content": text})),
+                Item::User(text, media) if media.is_empty() => {
+                    messages.push(json!({"role": "user", "content": text}))
+                }
+                Item::User(text, media) => {
+                    let parts = media.into_iter().map(part).chain([json!({"type": "text", "text": text})]);
+                    messages.push(json!({"role": "user", "content": parts.collect::<Value>()}));
+                }
                 Item::Original(message) => messages.push(message.clone()),
-                Item::Plain { text, calls } if calls.is_empty() => messages.push(json!({"role": "assistant", "content": text})),
+                Item::Plain { text, calls } if calls.is_empty() => {
+                    messages.push(json!({"role": "assistant", "content": text}))
+                }
                 Item::Plain { text, calls } => {
                     let calls = calls.iter().map(|each| {
-                        let function = json!({"name": each.name(), "arguments": each.call.arguments.to_string()});
+                        let function =
+                            json!({"name": each.name(), "arguments": each.call.arguments.to_string()});
                         json!({"id": each.id(), "type": "function", "function": function})
                     });
-                    messages.push(json!({"role": "assistant", "content": text, "tool_calls": calls.collect::<Value>()}));
+                    messages.push(
+                        json!({"role": "assistant", "content": text, "tool_calls": calls.collect::<Value>()}),
+                    );
                 }
-                Item::Results(results) => messages.extend(
-                    results.iter().map(|(call, result)| json!({"role": "tool", "tool_call_id": call.id(), "content": result.content})),
-                ),
+                Item::Results(results) => {
+                    messages.extend(results.iter().map(|result| json!({"role": "tool", "tool_call_id": result.call.id(), "content": result.content})));
+                    messages.extend(images.map(|parts| json!({"role": "user", "content": parts})));
+                }
             }
         }
         // A proxy may pass blank text on to a provider that refuses it.
@@ -51,13 +65,20 @@ impl Wire for OpenaiChat {
         }
         if let Some(most) = model.max_output_tokens {
             // OpenAI's newer models refuse the old name, and Ollama ignores the new one.
-            let is_openai = model.is_at("api.openai.com") || model.is_at("openai.azure.com");
+            let is_openai = model.is_at("api.openai.com") || model.is_at_azure();
             body[if is_openai { "max_completion_tokens" } else { "max_tokens" }] = most.into();
         }
         if model.stream {
             merge(&mut body, &json!({"stream": true, "stream_options": {"include_usage": true}}));
         }
         body
+    }
+
+    fn structured_output(&self, schema: &Value) -> Option<Value> {
+        let (schema, strict) = schema::for_openai(schema);
+        Some(
+            json!({"response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema, "strict": strict}}}),
+        )
     }
 
     fn adapt(&self, _: &Model, body: &mut Value, complaint: &str) -> bool {
@@ -103,15 +124,25 @@ impl Wire for OpenaiChat {
             content => content.as_str().or(message["refusal"].as_str()).unwrap_or_default().to_owned(),
         };
         let counts = &answer["usage"];
+        let input_tokens = tokens(&counts["prompt_tokens"]);
         let usage = Usage {
-            input_tokens: tokens(&counts["prompt_tokens"]),
+            input_tokens,
             cached_input_tokens: tokens(&counts["prompt_tokens_details"]["cached_tokens"]),
             cache_write_input_tokens: tokens(&counts["prompt_tokens_details"]["cache_write_tokens"]),
-            output_tokens: tokens(&counts["completion_tokens"]),
+            // Gemini and xAI count reasoning only in the total.
+            output_tokens: tokens(&counts["completion_tokens"])
+                .max(tokens(&counts["total_tokens"]).saturating_sub(input_tokens)),
             reasoning_output_tokens: tokens(&counts["completion_tokens_details"]["reasoning_tokens"]),
-            total_tokens: 0,
+            ..Usage::default()
         };
         Some(Reply { message, text, calls, usage, stopped })
+    }
+}
+
+fn part(media: &Media) -> Value {
+    match media.is_image {
+        true => json!({"type": "image_url", "image_url": {"url": media.data_url()}}),
+        false => json!({"type": "file", "file": {"filename": media.name, "file_data": media.data_url()}}),
     }
 }
 

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::calls::{CallIds, take_call};
 use super::errors::says;
+use super::files::Media;
 use super::history::Item;
 use super::stream::Assembly;
-use super::{Reply, Request, Stop, Wire, items, objects_mut, tokens};
+use super::{Reply, Request, Stop, Wire, items, objects_mut, schema, tokens};
 use crate::domain::common::json;
 use crate::domain::common::usage::Usage;
 use crate::domain::deployment::profile::Model;
@@ -19,7 +20,7 @@ impl Wire for OpenaiResponses {
         let mut input = Vec::new();
         for item in history {
             match item {
-                Item::User(text) => input.push(json!({"role": "user", "content": text})),
+                Item::User(text, media) => input.push(json!({"role": "user", "content": content(&text, &media)})),
                 Item::Original(output) => input.extend(items(output).cloned()),
                 Item::Plain { text, calls } => {
                     if !text.is_empty() {
@@ -30,7 +31,7 @@ impl Wire for OpenaiResponses {
                     }));
                 }
                 Item::Results(results) => input.extend(
-                    results.iter().map(|(call, result)| json!({"type": "function_call_output", "call_id": call.id(), "output": result.content})),
+                    results.iter().map(|result| json!({"type": "function_call_output", "call_id": result.call.id(), "output": content(&result.content, &result.images)})),
                 ),
             }
         }
@@ -52,6 +53,13 @@ impl Wire for OpenaiResponses {
             body["stream"] = true.into();
         }
         body
+    }
+
+    fn structured_output(&self, schema: &Value) -> Option<Value> {
+        let (schema, strict) = schema::for_openai(schema);
+        Some(
+            json!({"text": {"format": {"type": "json_schema", "name": "answer", "schema": schema, "strict": strict}}}),
+        )
     }
 
     /// A model that does not reason refuses to be asked for its reasoning.
@@ -91,7 +99,7 @@ impl Wire for OpenaiResponses {
             cache_write_input_tokens: tokens(&counts["input_tokens_details"]["cache_write_tokens"]),
             output_tokens: tokens(&counts["output_tokens"]),
             reasoning_output_tokens: tokens(&counts["output_tokens_details"]["reasoning_tokens"]),
-            total_tokens: 0,
+            ..Usage::default()
         };
         let stopped = match (answer["incomplete_details"]["reason"].as_str(), answer["status"].as_str()) {
             (Some(reason), _) => Some((stop(reason), format!("it is incomplete for `{reason}`"))),
@@ -100,6 +108,17 @@ impl Wire for OpenaiResponses {
         };
         Some(Reply { message, text, calls, usage, stopped })
     }
+}
+
+fn content(text: &str, media: &[&Media]) -> Value {
+    if media.is_empty() {
+        return text.into();
+    }
+    let parts = media.iter().map(|media| match media.is_image {
+        true => json!({"type": "input_image", "image_url": media.data_url(), "detail": "auto"}),
+        false => json!({"type": "input_file", "filename": media.name, "file_data": media.data_url()}),
+    });
+    parts.chain([json!({"type": "input_text", "text": text})]).collect()
 }
 
 fn stop(reason: &str) -> Stop {

@@ -1,5 +1,9 @@
 //! Reads a streamed answer as it arrives: each byte once, and only so much of it kept.
 
+use aws_smithy_eventstream::frame::read_message_from;
+use aws_smithy_eventstream::smithy::parse_response_headers;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
 use super::{Listener, errors};
@@ -33,13 +37,15 @@ type Parsed = (Value, bool);
 
 pub struct Stream<'a> {
     assembly: Box<dyn Assembly>,
+    /// Whether its events come in AWS's binary frames, and not as lines.
+    is_framed: bool,
     listener: Option<Listener<'a>>,
     scrubber: &'a Scrubber,
     cutter: Cutter,
     /// Reply text that the listener has yet to be given.
     unsaid: String,
     reply_bytes: usize,
-    /// Where in the body the unfinished line starts, and how far it has been searched for its end.
+    /// Where in the body the unfinished line or frame starts, and how far it has been searched for its end.
     line_start: usize,
     searched: usize,
     /// The unfinished event's data.
@@ -50,9 +56,15 @@ pub struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    pub fn new(assembly: Box<dyn Assembly>, listener: Option<Listener<'a>>, scrubber: &'a Scrubber) -> Self {
+    pub fn new(
+        assembly: Box<dyn Assembly>,
+        is_framed: bool,
+        listener: Option<Listener<'a>>,
+        scrubber: &'a Scrubber,
+    ) -> Self {
         Self {
             assembly,
+            is_framed,
             listener,
             scrubber,
             cutter: Cutter::default(),
@@ -68,7 +80,16 @@ impl<'a> Stream<'a> {
 
     /// `body` is all that has come so far.
     pub fn read(&mut self, body: &[u8]) -> Result<(), Flaw> {
-        while let Some(length) = body[self.searched..].iter().position(|byte| *byte == b'\n') {
+        while self.is_framed
+            && let Some(frame) = whole_frame(&body[self.line_start..])
+        {
+            self.line_start += frame.len();
+            self.data = unframe(frame)?;
+            self.end_event()?;
+        }
+        while !self.is_framed
+            && let Some(length) = body[self.searched..].iter().position(|byte| *byte == b'\n')
+        {
             let line = &body[self.line_start..self.searched + length];
             self.searched += length + 1;
             self.line_start = self.searched;
@@ -117,6 +138,25 @@ impl<'a> Stream<'a> {
             within_limit(weight(self.assembly.kept().as_bytes()))?;
         }
         within_limit(self.reply_bytes)
+    }
+}
+
+/// A frame starts with its length.
+fn whole_frame(rest: &[u8]) -> Option<&[u8]> {
+    rest.get(..u32::from_be_bytes(*rest.first_chunk()?) as usize)
+}
+
+/// The provider's own event, which Bedrock wraps.
+fn unframe(frame: &[u8]) -> Result<Vec<u8>, Flaw> {
+    let message = read_message_from(frame).map_err(|_| Flaw::Unreadable)?;
+    let payload = json::parse(message.payload()).unwrap_or_default();
+    if let Some(event) = payload["bytes"].as_str() {
+        return STANDARD.decode(event).map_err(|_| Flaw::Unreadable);
+    }
+    let headers = parse_response_headers(&message).map_err(|_| Flaw::Unreadable)?;
+    match headers.message_type.as_str() {
+        "event" => Ok(Vec::new()),
+        _ => Err(Flaw::Reported(format!("{}: {payload}", headers.smithy_type.as_str()))),
     }
 }
 

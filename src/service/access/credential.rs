@@ -83,6 +83,23 @@ pub async fn check_usable(
     name: &str,
     origins: &[String],
 ) -> Result<()> {
+    require!(
+        reaching(services, sql, tenant, field, name, origins).await?.kind
+            != CredentialKind::GoogleServiceAccount,
+        "`{field}` names a service account, which only a model with the cloud `vertex` can use."
+    );
+    Ok(())
+}
+
+/// The credential, which must list these origins.
+pub async fn reaching(
+    services: &Services,
+    sql: &impl Sql,
+    tenant: &TenantId,
+    field: &str,
+    name: &str,
+    origins: &[String],
+) -> Result<Credential> {
     let missing = || {
         Error::malformed(format!(
             "`{field}` names `{name}`, which is no credential. Save it with PUT /v1/credentials/{{name}}."
@@ -90,7 +107,7 @@ pub async fn check_usable(
     };
     let credential = find(services, sql, tenant, name).await?.ok_or_else(missing)?;
     let checked = origins.iter().try_for_each(|origin| check_origin(&credential, origin));
-    checked.map_err(|cause| {
+    checked.map(|()| credential).map_err(|cause| {
         Error::malformed(format!(
             "`{field}`: {cause} Correct the address, such as with `base_url`, or save the credential again with that origin."
         ))

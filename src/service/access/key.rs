@@ -1,6 +1,8 @@
 //! Creating and retiring bearer keys.
 
 use crate::domain::DateTime;
+use crate::domain::access::caller::Role;
+use crate::domain::access::end_user::{EndUserKey, NewEndUserKey};
 use crate::domain::access::identity::TenantId;
 use crate::domain::access::key::{CreatedKey, GROUP_PREFIX, Key, NewKey, new_token, token_hash};
 use crate::domain::common::error::{Error, Result, check_version};
@@ -58,6 +60,43 @@ pub async fn issue(sql: &Transaction, tenant: &TenantId, key: Key) -> Result<Cre
     Ok(CreatedKey { key, token: Some(token) })
 }
 
+/// `maker` is the id of the caller's key. It is read under the lock, so that no revocation is missed.
+pub async fn create_for_end_user(
+    services: &Services,
+    (command, maker): (&Command, &str),
+    deployment: &str,
+    new: NewEndUserKey,
+    base_url: &str,
+) -> Result<Done<EndUserKey>> {
+    let (caller, tenant) = (&command.caller, command.tenant());
+    let creating = async |sql: &Transaction, now| {
+        let maker = store::access::key::get(sql, tenant, maker).await?;
+        maker.check_current(now)?;
+        let deployment = store::deployment::deployment::get(sql, caller, deployment).await?;
+        deployment.check_answers()?;
+        let key = new.into_key(&maker, &deployment.id, now)?;
+        let is_covered = caller.via.is_none()
+            && (maker.may_act_for(&key.principal) || caller.has(Role::Admin) && caller.deployments.is_none());
+        if key.principal != caller.principal && !is_covered {
+            return Err(Error::forbidden(format!(
+                "This key's `acts_for` does not cover `{}`.",
+                key.principal
+            )));
+        }
+        let CreatedKey { key, token } = issue(sql, tenant, key).await?;
+        let url = format!("{base_url}/v1/deployments/{}/ag-ui", deployment.id);
+        Ok(EndUserKey {
+            id: key.id,
+            token,
+            principal: key.principal,
+            deployment: deployment.id,
+            expires_at: key.expires_at.unwrap_or(now),
+            url,
+        })
+    };
+    command.once(services, lock::KEYS, creating).await
+}
+
 pub async fn revoke(
     services: &Services,
     command: &Command,
@@ -93,6 +132,9 @@ async fn retire(
         change(&mut key, now);
         key.version += 1;
         store::access::key::update(sql, command.tenant(), &key).await?;
+        if let Some(ends_at) = key.revoked_at.or(key.expires_at) {
+            store::access::key::end_those_made_by(sql, command.tenant(), &key.id, ends_at).await?;
+        }
         Ok(key)
     };
     command.once(services, lock::KEYS, retiring).await

@@ -81,6 +81,7 @@ pub async fn apply(
         let mut members = Vec::new();
         for each in agents {
             let new = NewAgent {
+                output_schema: None,
                 name: each.name,
                 description: each.role.clone(),
                 instructions: each.instructions,

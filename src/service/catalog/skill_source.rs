@@ -231,6 +231,7 @@ async fn note_adoptions(sql: &Transaction, tenant: &TenantId, source: &SkillSour
         if after.observe(source, now) {
             store::authoring::proposal::advance(sql, tenant, &before, after, now).await?;
             store::authoring::proposal::prove_journey(sql, JOURNEY, env!("CARGO_PKG_VERSION")).await?;
+            store::authoring::case::keep_those_of_adopted_skills(sql, Some(tenant)).await?;
         }
     }
     Ok(())

@@ -2,6 +2,7 @@
 //! Where a change needs two, it takes the one that stands first here.
 
 pub const SKILLS: &str = "skills";
+/// For cases and evaluations too, since each touches the other.
 pub const PROPOSALS: &str = "proposals";
 pub const AGENTS: &str = "agents";
 pub const TEAMS: &str = "teams";

@@ -20,13 +20,14 @@ pub async fn create(services: &Services, command: &Command, new: NewAgent) -> Re
 }
 
 pub async fn insert(sql: &Transaction, tenant: &TenantId, new: NewAgent, now: DateTime) -> Result<Agent> {
-    let NewAgent { name, description, instructions, model_routing_profile_key } = new;
+    let NewAgent { name, description, instructions, model_routing_profile_key, output_schema } = new;
     let first = Agent {
         id: new_id("agent"),
         name,
         description,
         instructions,
         model_routing_profile_key,
+        output_schema,
         created_at: now,
         updated_at: now,
         version: 1,
@@ -49,6 +50,7 @@ pub async fn update(
             model_routing_profile_key: save
                 .model_routing_profile_key
                 .unwrap_or(current.model_routing_profile_key),
+            output_schema: save.output_schema.unwrap_or(current.output_schema),
             updated_at: now,
             version: next_version(Some(current.version), save.expected_version)?,
             ..current

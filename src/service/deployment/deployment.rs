@@ -181,15 +181,27 @@ pub async fn wake_unsent(sql: &Transaction, tenant: &TenantId, deployment: &str)
 }
 
 /// Saves the deployment with a new revision, which every later commit of its Sessions must have read.
-pub async fn publish(sql: &Transaction, tenant: &TenantId, mut new: Deployment) -> Result<Deployment> {
-    new.check()?;
+pub async fn publish(sql: &Transaction, tenant: &TenantId, new: Deployment) -> Result<Deployment> {
     if let Some(other) = deployment::find(sql, tenant, &new.name).await?.filter(|other| other.id != new.id) {
         return Err(Error::state_conflict(format!(
             "The `name` `{}` is taken by {}. Choose another, or change that deployment with PUT.",
             new.name, other.id
         )));
     }
-    let mut bindings = binding::all(sql, tenant, &new.id).await?;
+    let bindings = binding::all(sql, tenant, &new.id).await?;
+    let revision = revise(sql, tenant, new, bindings).await?;
+    deployment::publish(sql, tenant, &revision).await?;
+    Ok(revision.deployment)
+}
+
+/// Checks a deployment with these bindings, and adds its Agent or Team.
+pub async fn revise(
+    sql: &Transaction,
+    tenant: &TenantId,
+    mut new: Deployment,
+    mut bindings: Vec<Binding>,
+) -> Result<Revision> {
+    new.check()?;
     bindings.iter_mut().for_each(|binding| binding.history.clear());
     require!(
         bindings.len() <= limits::BINDINGS_PER_DEPLOYMENT,
@@ -208,9 +220,7 @@ pub async fn publish(sql: &Transaction, tenant: &TenantId, mut new: Deployment) 
         Some((id, version)) => Some(agent::version(sql, tenant, id, version).await?),
         None => None,
     };
-    let revision = Revision { id: new_id("rev"), deployment: new, agent, team, bindings };
-    deployment::publish(sql, tenant, &revision).await?;
-    Ok(revision.deployment)
+    Ok(Revision { id: new_id("rev"), deployment: new, agent, team, bindings, unsaved: None })
 }
 
 pub fn check_grants<'a>(bindings: impl IntoIterator<Item = &'a Binding>) -> Result<()> {

@@ -4,6 +4,7 @@
 pub mod agent;
 pub mod binding;
 pub mod deployment;
+pub mod model_check;
 pub mod profile;
 pub mod setups;
 pub mod team;

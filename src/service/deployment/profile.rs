@@ -4,8 +4,8 @@ use crate::domain::access::identity::TenantId;
 use crate::domain::common::address::{origin, parse_url};
 use crate::domain::common::error::{Error, Result, check_version, next_version};
 use crate::domain::common::names::check_name;
-use crate::domain::deployment::profile::{Profile, SaveProfile};
-use crate::domain::policy::budget::Allowance;
+use crate::domain::deployment::model_host::Cloud;
+use crate::domain::deployment::profile::{Model, Profile, SaveProfile};
 use crate::service::Services;
 use crate::service::access::credential;
 use crate::service::common::command::{Command, Done};
@@ -26,25 +26,36 @@ pub async fn save(
     let saving = async |sql: &Transaction, now| {
         let current = profile::find(sql, tenant, key).await?;
         let version = next_version(current.map(|profile| profile.version), save.expected_version)?;
-        for (index, model) in save.models.iter().enumerate() {
-            if let Some(name) = &model.credential {
-                let origins = [origin(&parse_url("base_url", &model.api_root())?)];
-                credential::check_usable(
-                    services,
-                    sql,
-                    tenant,
-                    &format!("models[{index}].credential"),
-                    name,
-                    &origins,
-                )
-                .await?;
-            }
-        }
+        check_authority(services, sql, tenant, &save.models).await?;
         let saved = Profile { key: key.into(), models: save.models, updated_at: now, version };
         profile::save(sql, tenant, &saved).await?;
         Ok(saved)
     };
     command.once(services, lock::PROFILES, saving).await
+}
+
+/// Whether the tenant has what each model would be called with.
+pub async fn check_authority(
+    services: &Services,
+    sql: &impl Sql,
+    tenant: &TenantId,
+    models: &[Model],
+) -> Result<()> {
+    for (index, model) in models.iter().enumerate() {
+        if model.uses_role() {
+            services.clouds.aws.check_allows(tenant).map_err(Error::forbidden)?;
+        }
+        let Some(name) = &model.credential else { continue };
+        let (field, origins) =
+            (format!("models[{index}].credential"), [origin(&parse_url("base_url", &model.api_root())?)]);
+        match model.cloud {
+            Some(Cloud::Vertex) => {
+                drop(credential::reaching(services, sql, tenant, &field, name, &origins).await?)
+            }
+            _ => credential::check_usable(services, sql, tenant, &field, name, &origins).await?,
+        }
+    }
+    Ok(())
 }
 
 pub async fn delete(services: &Services, command: &Command, key: &str, expected: Option<i32>) -> Result<()> {
@@ -79,7 +90,7 @@ pub async fn check_can_call_models(
     for model in profile::find(sql, tenant, key).await?.ok_or_else(missing)?.models {
         usable |= match &model.credential {
             Some(name) => credential::find(services, sql, tenant, name).await?.is_some(),
-            None => model.base_url.is_some(),
+            None => model.base_url.is_some() || model.uses_role(),
         };
     }
     if !usable {
@@ -87,16 +98,12 @@ pub async fn check_can_call_models(
             "No model in the profile `{key}` has the credential that it needs."
         )));
     }
-    spent_budget(sql, tenant).await?.map_or(Ok(()), |spent| Err(Error::budget_exceeded(spent)))
-}
-
-async fn spent_budget(sql: &impl Sql, tenant: &TenantId) -> Result<Option<&'static str>> {
-    Ok(Allowance { tenant_tokens: budget::get(sql, tenant).await?.left(), ..Allowance::default() }.spent())
+    budget::get(sql, tenant).await?.spent().map_or(Ok(()), |spent| Err(Error::budget_exceeded(spent)))
 }
 
 /// The profile for work outside a Run, or why no model can be called.
 pub async fn usable(sql: &impl Sql, tenant: &TenantId, key: &str) -> Result<Result<Profile, String>> {
-    if let Some(spent) = spent_budget(sql, tenant).await? {
+    if let Some(spent) = budget::get(sql, tenant).await?.spent() {
         return Ok(Err(spent.into()));
     }
     Ok(profile::find(sql, tenant, key)

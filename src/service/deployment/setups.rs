@@ -13,6 +13,7 @@ use crate::domain::deployment::checks::ChecksOf;
 use crate::domain::deployment::deployment::Deployment;
 use crate::domain::deployment::setup::{Revision, Setup};
 use crate::domain::deployment::team::Member;
+use crate::domain::session::call::simulation::Simulation;
 use crate::store::catalog::skill;
 use crate::store::db::database::{Database, Sql};
 use crate::store::deployment::{agent, binding, deployment};
@@ -28,17 +29,20 @@ impl Setups {
         Self { context_skill: Arc::new(context_skill), checks_of, by_revision: Mutex::default() }
     }
 
-    /// `offered` is a Skill that a simulation adds. `member` is who works in a Team, if not its lead.
+    /// `member` is who works in a Team, if not its lead.
     pub async fn get(
         &self,
         database: &Database,
         tenant: &TenantId,
         id: &str,
-        offered: Option<&Skill>,
+        simulation: Option<&Simulation>,
         member: Option<&Member>,
     ) -> Result<Arc<Setup>> {
+        let offered = simulation.and_then(|simulation| simulation.skill.as_ref());
+        let withheld = simulation.and_then(|simulation| simulation.without_skill.as_deref());
         let mut key =
             offered.map_or_else(|| id.to_owned(), |skill| format!("{id} {} {}", skill.source, skill.digest));
+        key.extend(withheld.map(|skill| format!(" without {skill}")));
         key.extend(
             member.map(|member| format!(" {} {} {}", member.agent, member.agent_version, member.role)),
         );
@@ -52,7 +56,10 @@ impl Setups {
                 Some(agent::version(database, tenant, &member.agent, member.agent_version).await?);
         }
         offered.iter().for_each(|skill| revision.offer(skill));
-        let setup = Arc::new(self.compile(database, tenant, revision, member, offered.cloned()).await?);
+        withheld.iter().for_each(|skill| revision.withhold(skill));
+        let unsaved = revision.unsaved.iter().flat_map(|unsaved| &unsaved.skills);
+        let unlisted: Vec<_> = unsaved.chain(offered).cloned().collect();
+        let setup = Arc::new(self.compile(database, tenant, revision, member, unlisted).await?);
         let mut cache = cache();
         if cache.len() >= limits::CACHED_SETUPS {
             cache.retain(|_, _| rand::random());
@@ -103,7 +110,8 @@ impl Setups {
         let mut bindings = binding::all(sql, tenant, &deployment.id).await?;
         bindings.retain(|bound| changed.iter().all(|new| new.name != bound.name));
         bindings.extend(changed);
-        let revision = Revision { id: new_id("rev"), deployment, agent: None, team: None, bindings };
+        let revision =
+            Revision { id: new_id("rev"), deployment, agent: None, team: None, bindings, unsaved: None };
         self.compile(sql, tenant, revision, None, unlisted).await
     }
 }

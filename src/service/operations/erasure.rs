@@ -23,7 +23,7 @@ pub async fn delete_session(services: &Services, command: &Command, id: &str) ->
             )));
         }
         match &erasure::erase_conversation(sql, command.tenant(), id).await?[..] {
-            [] => Ok(()),
+            [] => erasure::erase_copies(sql, command.tenant(), id).await,
             unfinished => Err(Error::state_conflict(format!(
                 "These Runs have not ended: {}. Cancel them first.",
                 listed(unfinished)

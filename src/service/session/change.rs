@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::commit::{Ended, Patience, Transition, commit};
 use super::live::Live;
 use super::outside::Outside;
+use super::thread::Thread;
 use crate::domain::common::error::{Error, ErrorKind, Result};
 use crate::domain::common::names::new_id;
 use crate::domain::session::call::action_call::ActionCall;
@@ -51,6 +52,8 @@ pub enum Target<'a> {
     Call(&'a ActionCall),
     /// One of the caller's Sessions as an outside agent, opened if need be.
     Outside(&'a Outside<'a>),
+    /// Likewise for an AG-UI thread.
+    Thread(&'a Thread<'a>),
 }
 
 /// The record that a request was about, and what the commit left of its Session.
@@ -128,6 +131,7 @@ impl Change<'_> {
         let mut live = match self.target {
             Target::New(new) => Live::open(services, caller, new_id("sess"), new, None).await?,
             Target::Outside(outside) => outside.load(services, caller).await?,
+            Target::Thread(thread) => thread.load(services, caller).await?,
             Target::Call(call) => {
                 let mut live = self.load_existing(Locator::Run(&call.run), None).await?;
                 live.load_call(services, call.id.clone()).await.map(|()| live)?

@@ -85,7 +85,11 @@ pub async fn commit<T: Transition>(
         }
         let Some(mut live) = held.take() else { return Ok(Ended::Moot) };
         live.state.history.doubts.clone_from(&doubts);
-        live.state.history.totals = Totals::new(known.clone());
+        live.state.history.totals = live
+            .state
+            .record
+            .replay()
+            .map_or_else(|| Totals::new(known.clone()), |replay| Totals::whole(replay.totals()));
         let applied = transition.apply(&mut live).await;
         // A guess is worth making only if a commit will check it, and a near miss will do.
         let is_unchecked = !matches!(applied, Ok(Some(_)));

@@ -7,10 +7,12 @@ use crate::domain::access::caller::Caller;
 use crate::domain::access::identity::{Principal, TenantId};
 use crate::domain::common::error::{Error, Result};
 use crate::domain::common::limits;
+use crate::domain::deployment::deployment::Deployment;
 use crate::domain::deployment::team::Member;
 use crate::domain::policy::budget::Allowance;
 use crate::domain::session::call::claim::{self, Claim};
-use crate::domain::session::session::{NewSession, Simulation, UnknownOutcome};
+use crate::domain::session::call::simulation::Simulation;
+use crate::domain::session::session::{NewSession, UnknownOutcome};
 use crate::domain::session::state::{Changes, History, SessionState, Surroundings};
 use crate::service::Services;
 use crate::service::common::retry::persist;
@@ -160,7 +162,7 @@ impl Live {
                 state.history.kin = action_call::kin(database, &state.tenant, state.session()).await?;
                 state.history.kin_total = Some(version);
             }
-            if across_sessions {
+            if across_sessions && self.state.record.replay().is_none() {
                 let (state, since) =
                     (&self.state, self.clock.now() - chrono::Duration::days(limits::PRINCIPAL_CALLS_DAYS));
                 let session = state.session();
@@ -202,17 +204,19 @@ impl Live {
     }
 
     pub async fn load_allowance(&mut self, services: &Services, principal: &Principal) -> Result<()> {
-        let (state, mut allowance) = (&self.state, Allowance::default());
-        if state.surroundings.has_budget {
-            allowance.tenant_tokens = budget::get(&services.database, &state.tenant).await?.left();
+        let (SessionState { tenant, record, surroundings, history, .. }, database) =
+            (&mut self.state, &services.database);
+        let deployment @ Deployment { limits, .. } = &surroundings.setup.deployment;
+        let mut spent = match surroundings.has_budget {
+            true => budget::get(database, tenant).await?.spent(),
+            false => None,
+        };
+        if spent.is_none() && limits.has_budgets() {
+            let (today, this_month) = budget::used_in(database, tenant, deployment, principal).await?;
+            // A cap that is meant for one customer would stop a whole evaluation.
+            spent = limits.spent(Some(today).filter(|_| record.replay().is_none()), this_month);
         }
-        let deployment = &state.surroundings.setup.deployment;
-        if let Some(most) = deployment.limits.principal_tokens_per_day {
-            let used =
-                budget::used_today(&services.database, &state.tenant, &deployment.id, principal).await?;
-            allowance.principal_tokens = Some(i64::from(most) - used);
-        }
-        self.state.history.allowance = allowance;
+        history.allowance = Allowance { spent, run_actions: None };
         Ok(())
     }
 
@@ -280,17 +284,19 @@ async fn surroundings(
     simulation: Option<&Simulation>,
     member: Option<&Member>,
 ) -> Result<Surroundings> {
-    let skill = simulation.and_then(|simulation| simulation.skill.as_ref());
-    let setup = services.setups.get(&services.database, tenant, &around.revision, skill, member).await?;
-    let offered = services
-        .setups
-        .get(&services.database, tenant, started_at.unwrap_or(&around.revision), skill, member)
-        .await?;
-    let Around { mut profile, tenant_disabled, has_budget, has_webhooks, .. } = around;
-    if member.is_some() {
-        profile = profile::find(&services.database, tenant, &setup.profile_key).await?;
+    let Around { revision: published, mut profile, tenant_disabled, has_budget, has_webhooks, .. } = around;
+    let unpublished = simulation.and_then(|simulation| simulation.revision.as_deref());
+    let (database, current) = (&services.database, unpublished.unwrap_or(&published));
+    let setup = services.setups.get(database, tenant, current, simulation, member).await?;
+    let offered =
+        services.setups.get(database, tenant, started_at.unwrap_or(current), simulation, member).await?;
+    if setup.unsaved_profile.is_some() {
+        profile.clone_from(&setup.unsaved_profile);
+    } else if member.is_some() || unpublished.is_some() {
+        profile = profile::find(database, tenant, &setup.profile_key).await?;
     }
     Ok(Surroundings {
+        published,
         setup,
         offered,
         profile,

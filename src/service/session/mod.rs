@@ -12,5 +12,6 @@ pub mod outside;
 pub mod run;
 pub mod schedule;
 pub mod session;
+pub mod thread;
 pub mod turn;
 pub mod write_off;

@@ -71,7 +71,16 @@ pub async fn start(
         artifact::by_ids(&services.database, &caller.tenant, &new.attachments, Some(&caller.principal))
             .await?;
     let (thread, metadata) = (new.thread.clone(), new.metadata.clone());
-    let message = Incoming { input: &new.input, attachments, thread, metadata, if_busy: new.if_busy };
+    let message = Incoming {
+        input: &new.input,
+        attachments,
+        thread,
+        metadata,
+        if_busy: new.if_busy,
+        trusts_attachments: new.trusted_attachments,
+        hides_attachments: new.show_attachments == Some(false),
+        output_schema: new.output_schema.clone(),
+    };
     let receive = |state: &mut SessionState| {
         check_drives(caller, state, Locator::Session(&state.session().id))?;
         state.changes.taker.clone_from(&taker);

@@ -1,12 +1,13 @@
-//! Opening a Session: empty, or as a simulation with its one message.
+//! Opening a Session: empty, or as a simulation with its messages.
 
 use super::change::{Change, Target};
 use super::commit::{Ended, Patience, Transition, commit};
 use super::live::Live;
 use crate::domain::access::caller::Caller;
 use crate::domain::common::error::{Error, Result};
-use crate::domain::session::session::{NewSession, Session, Simulation};
-use crate::domain::session::state::Incoming;
+use crate::domain::session::call::simulation::Simulation;
+use crate::domain::session::session::{NewSession, Session};
+use crate::domain::session::state::{Incoming, SessionState};
 use crate::service::Services;
 use crate::service::common::command::{Command, Done};
 use crate::store::session::commit::Terms;
@@ -23,16 +24,18 @@ pub async fn open(services: &Services, command: &Command, new: NewSession) -> Re
     Ok(Done { value, replayed })
 }
 
-/// Does nothing if a Session with this id exists.
+/// Does nothing if a Session with this id exists. `are_events` says that a trigger sent the messages.
 pub async fn open_simulated(
     services: &Services,
     caller: &Caller,
     id: &str,
     new: &NewSession,
     simulation: Simulation,
-    input: &str,
+    (messages, are_events): (&[Incoming<'_>], bool),
 ) -> Result<()> {
-    match commit(services, &Trial { services, caller, id, new, simulation, input }, None).await? {
+    match commit(services, &Trial { services, caller, id, new, simulation, messages, are_events }, None)
+        .await?
+    {
         Ended::Committed(..) | Ended::Moot => Ok(()),
         Ended::Outrun => Err(Error::unavailable("the deployment kept changing while a trial was opening")),
     }
@@ -44,7 +47,8 @@ struct Trial<'a> {
     id: &'a str,
     new: &'a NewSession,
     simulation: Simulation,
-    input: &'a str,
+    messages: &'a [Incoming<'a>],
+    are_events: bool,
 }
 
 impl Transition for Trial<'_> {
@@ -61,9 +65,10 @@ impl Transition for Trial<'_> {
     }
 
     async fn apply(&self, live: &mut Live) -> Result<Option<(Terms<'_>, ())>> {
-        let message =
-            Incoming { input: self.input, metadata: self.new.metadata.clone(), ..Incoming::default() };
-        live.state.receive(self.caller, &message)?;
+        let receive = if self.are_events { SessionState::receive_event } else { SessionState::receive };
+        for message in self.messages {
+            receive(&mut live.state, self.caller, message)?;
+        }
         Ok(Some((Terms { job: live.wake(), ..Terms::default() }, ())))
     }
 }

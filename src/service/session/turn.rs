@@ -9,9 +9,9 @@ use crate::domain::common::page::{Page, Paging};
 use crate::domain::common::{json, limits};
 use crate::domain::deployment::profile::Model;
 use crate::domain::session::event::{Event, EventData};
-use crate::domain::session::transcript::{Entry, without_refused};
+use crate::domain::session::transcript::{Entry, files_for, without_refused};
 use crate::domain::session::turn::{self, Turn, TurnCall};
-use crate::outbound::model::{self, Request};
+use crate::outbound::model::{self, Files, Request};
 use crate::service::Services;
 use crate::store::deployment::profile;
 use crate::store::session::{run, session, transcript};
@@ -24,16 +24,19 @@ pub async fn list(services: &Services, caller: &Caller, id: &str, paging: &Pagin
     let turns = turn::from_events(
         transcript::events(database, tenant, &own, vec!["turn.completed", "turn.failed"], true).await?,
     );
-    let revision = run::record_of(database, tenant, id).await?.progress.revision;
-    let Some(revision) = revision.filter(|_| !turns.is_empty()) else {
+    let stored = run::record_of(database, tenant, id).await?;
+    let Some(revision) = stored.progress.revision.as_ref().filter(|_| !turns.is_empty()) else {
         return Ok(Page::new(Vec::new(), None));
     };
     let record = session::record_of(database, tenant, &own.session).await?;
-    let offered = record.simulation.as_ref().and_then(|simulation| simulation.skill.as_ref());
-    let setup =
-        services.setups.get(database, tenant, &revision, offered, record.session.member.as_ref()).await?;
-    let models = profile::find(database, tenant, &setup.profile_key)
-        .await?
+    let setup = services
+        .setups
+        .get(database, tenant, revision, record.simulation.as_ref(), record.session.member.as_ref())
+        .await?;
+    let models = setup
+        .unsaved_profile
+        .clone()
+        .or(profile::find(database, tenant, &setup.profile_key).await?)
         .map(|profile| profile.models)
         .unwrap_or_default();
 
@@ -61,8 +64,14 @@ pub async fn list(services: &Services, caller: &Caller, id: &str, paging: &Pagin
         }
         if let Some(model) = model_of(&turn, &models) {
             let transcript = &without_refused(&entries[..at]);
-            let request =
-                Request { model: &model, prompt: &setup.prompt, summary: summary.as_deref(), transcript };
+            let mut files = Files::default();
+            files_for(&model, transcript).into_iter().for_each(|(at, file)| files.add_stand_in(at, file));
+            let request = Request {
+                summary: summary.as_deref(),
+                files: &files,
+                output_schema: stored.output_schema(&setup),
+                ..Request::plain(&model, &setup.prompt, transcript)
+            };
             (turn.request, turn.provider) = (Some(model::body(&request, afresh)), Some(model.provider));
         }
         bytes += json::text(&turn).len();

@@ -47,8 +47,18 @@ impl Batched for TokenHash {
 
 pub async fn insert(sql: &impl Sql, tenant: &TenantId, key: &Key, token_hash: &str) -> Result<()> {
     sql.execute(
-        "INSERT INTO keys (tenant_id, id, token_hash, principal, record, signed_in_at) VALUES ($1, $2, $3, $4, $5, CASE WHEN $6 THEN now() END)",
-        &[&tenant, &key.id, &token_hash, &key.principal, &json::text(key), &key.sign_in],
+        "INSERT INTO keys (tenant_id, id, token_hash, principal, record, signed_in_at, made_by, lapses_at)
+         VALUES ($1, $2, $3, $4, $5, CASE WHEN $6 THEN now() END, $7, CASE WHEN $7 IS NOT NULL THEN $8 END)",
+        &[
+            &tenant,
+            &key.id,
+            &token_hash,
+            &key.principal,
+            &json::text(key),
+            &key.sign_in,
+            &key.end_user.as_ref().map(|end_user| end_user.made_by.as_str()),
+            &key.expires_at.unwrap_or_default(),
+        ],
     )
     .await
 }
@@ -74,14 +84,14 @@ pub async fn list(
 ) -> Result<Page<Key>> {
     Select::from("keys", tenant)
         .equal("principal", principal)
-        .filter("(t.signed_in_at IS NOT NULL) = ?", Some(sign_ins))
+        .filter("(t.signed_in_at IS NOT NULL) = ? AND t.made_by IS NULL", Some(sign_ins))
         .page(sql, if sign_ins { Order::Descending("t.id") } else { Order::Ascending("t.id") }, paging)
         .await
 }
 
 /// Their newest keys, and their latest sign-in.
 pub async fn of_person(sql: &impl Sql, tenant: &TenantId, principal: &Principal) -> Result<Vec<Key>> {
-    let query = "(SELECT record FROM keys WHERE tenant_id = $1 AND principal = $2 AND signed_in_at IS NULL ORDER BY id DESC LIMIT $3)
+    let query = "(SELECT record FROM keys WHERE tenant_id = $1 AND principal = $2 AND signed_in_at IS NULL AND made_by IS NULL ORDER BY id DESC LIMIT $3)
         UNION ALL (SELECT record FROM keys WHERE tenant_id = $1 AND principal = $2 AND signed_in_at IS NOT NULL ORDER BY id DESC LIMIT 1)";
     sql.records(query, &[&tenant, &principal, &(limits::LIST_ITEMS as i64)]).await
 }
@@ -96,4 +106,25 @@ pub async fn prune_sign_ins(sql: &impl Sql) -> Result<()> {
     let query = "DELETE FROM keys WHERE ctid = ANY (ARRAY(
         SELECT ctid FROM keys WHERE signed_in_at < now() - make_interval(days => $1) LIMIT $2))";
     sql.execute(query, &[&(limits::SIGN_IN_DAYS as i32), &limits::SWEEP_ROWS]).await
+}
+
+/// Deletes the end users' keys that would outlast the one that made them.
+pub async fn end_those_made_by(
+    sql: &impl Sql,
+    tenant: &TenantId,
+    maker: &str,
+    ends_at: DateTime,
+) -> Result<()> {
+    sql.execute(
+        "DELETE FROM keys WHERE tenant_id = $1 AND made_by = $2 AND lapses_at > $3",
+        &[&tenant, &maker, &ends_at],
+    )
+    .await
+}
+
+/// Says how many went.
+pub async fn prune_end_users(sql: &impl Sql) -> Result<i64> {
+    let query = "WITH gone AS (DELETE FROM keys WHERE ctid = ANY (ARRAY(SELECT ctid FROM keys WHERE lapses_at < now() LIMIT $1)) RETURNING 1)
+        SELECT count(*) FROM gone";
+    Ok(sql.one(query, &[&limits::SWEEP_ROWS]).await?.try_get(0)?)
 }

@@ -44,7 +44,7 @@ params! {
     &str => TEXT, String => TEXT, Option<&str> => TEXT, Option<String> => TEXT, Vec<String> => TEXT_ARRAY, Vec<&str> => TEXT_ARRAY,
     bool => BOOL, i32 => INT4, i64 => INT8, Option<i64> => INT8, f64 => FLOAT8, Vec<u8> => BYTEA,
     DateTime => TIMESTAMPTZ, serde_json::Value => JSONB,
-    Vec<Vec<u8>> => BYTEA_ARRAY, Vec<Option<&str>> => TEXT_ARRAY, Option<Vec<String>> => TEXT_ARRAY,
+    Vec<i64> => INT8_ARRAY, Vec<Vec<u8>> => BYTEA_ARRAY, Vec<Option<&str>> => TEXT_ARRAY, Option<Vec<String>> => TEXT_ARRAY,
 }
 
 macro_rules! identities {

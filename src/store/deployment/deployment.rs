@@ -69,6 +69,13 @@ pub async fn publish(sql: &impl Sql, tenant: &TenantId, revision: &Revision) -> 
     .await
 }
 
+/// Stores a revision that only simulations will use.
+pub async fn keep_unpublished(sql: &impl Sql, tenant: &TenantId, revision: &Revision) -> Result<()> {
+    let query =
+        "INSERT INTO deployment_revisions (tenant_id, id, deployment_id, record) VALUES ($1, $2, $3, $4)";
+    sql.execute(query, &[&tenant, &revision.id, &revision.deployment.id, &json::text(revision)]).await
+}
+
 pub async fn revision(sql: &impl Sql, tenant: &TenantId, id: &str) -> Result<Revision> {
     Select::from("deployment_revisions", tenant).equal("id", Some(id)).record(sql, "revision", id).await
 }

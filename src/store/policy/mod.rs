@@ -3,3 +3,4 @@
 
 pub mod budget;
 pub mod source_policy;
+pub mod usage;

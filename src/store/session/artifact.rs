@@ -127,6 +127,14 @@ pub async fn by_ids(
     Ok(found)
 }
 
+/// For ids that a transcript has, and so whose access is settled.
+pub async fn contents(sql: &impl Sql, tenant: &TenantId, ids: Vec<&str>) -> Result<Vec<(String, Vec<u8>)>> {
+    let rows = sql
+        .rows("SELECT id, content FROM artifacts WHERE tenant_id = $1 AND id = ANY ($2)", &[&tenant, &ids])
+        .await?;
+    rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
+}
+
 /// What a call may be given: its conversation's files, and its principal's uploads.
 pub async fn for_call(
     sql: &impl Sql,
@@ -146,6 +154,14 @@ pub async fn delete_upload(sql: &impl Sql, caller: &Caller, id: &str) -> Result<
     let may_delete_any = caller.has_for_others(Role::Admin) && caller.deployments.is_none();
     let deleted = sql.row(query, &[&caller.tenant, &id, &caller.principal, &may_delete_any]).await?;
     deleted.map(drop).ok_or_else(|| Error::missing("upload of yours", id))
+}
+
+pub async fn delete_unattached(sql: &impl Sql, tenant: &TenantId, ids: Vec<&str>) -> Result<()> {
+    sql.execute(
+        "DELETE FROM artifacts WHERE tenant_id = $1 AND id = ANY ($2) AND session_id = ''",
+        &[&tenant, &ids],
+    )
+    .await
 }
 
 pub async fn prune_uploads(sql: &impl Sql) -> Result<()> {

@@ -9,11 +9,14 @@ use super::commit::{JobChange, Terms};
 use super::commit_wire::{Parts, Row};
 use super::{card, listing};
 use crate::domain::catalog::observation;
+use crate::domain::common::dollars::Usd;
 use crate::domain::common::names::Metadata;
 use crate::domain::common::{json, limits};
+use crate::domain::policy::budget::Charge;
 use crate::domain::session::call::action_call::ActionCall;
 use crate::domain::session::state::SessionState;
 use crate::domain::session::work::Errand;
+use crate::store::policy::usage;
 use crate::store::queue::notice;
 use crate::store::queue::pool::{self, Offer};
 
@@ -65,7 +68,7 @@ fn filterable(metadata: &Metadata) -> Option<&Metadata> {
 fn session_rows(rows: &mut Rows, state: &SessionState) {
     let (session, around, record) = (state.session(), &state.surroundings, json::text(&state.record));
     row!(rows, "premises",
-        deployment_id: session.deployment, revision: around.setup.revision, tenant_disabled: around.tenant_disabled,
+        deployment_id: session.deployment, revision: around.published, tenant_disabled: around.tenant_disabled,
         restored_at: around.restored_at,
         not_after: state.changes.not_after, no_webhooks: !around.has_webhooks && state.has_notices());
     match session.last_seq - state.changes.events.len() as i64 {
@@ -98,8 +101,10 @@ fn log_rows(rows: &mut Rows, state: &SessionState) {
     for entry in state.audit_entries() {
         row!(rows, "audit", id: entry.id, principal: entry.act.principal, capability: entry.act.capability; [json::text(&entry)]);
     }
-    for (principal, tokens) in &changes.usage {
-        row!(rows, "usage", deployment_id: session.deployment, principal: principal, tokens: tokens);
+    for Charge { principal, model, usage } in &changes.usage {
+        row!(rows, "usage",
+            deployment_id: session.deployment, principal: principal, tokens: usage.total_tokens, model: model,
+            counts: usage::counts(usage), cost: usage.cost_usd.map(Usd::billionths));
     }
 }
 

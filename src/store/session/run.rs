@@ -117,6 +117,28 @@ pub async fn list(
     select.columns(columns).page_of(sql, Order::Descending("t.id"), paging, read).await
 }
 
+pub async fn has_one_marked(
+    sql: &impl Sql,
+    tenant: &TenantId,
+    session: &str,
+    mark: &Metadata,
+) -> Result<bool> {
+    Ok(Select::from("runs", tenant).equal("session_id", Some(session)).metadata(mark).count(sql).await? > 0)
+}
+
+/// The first of a Session's Runs, in order.
+pub async fn of_session(
+    sql: &impl Sql,
+    tenant: &TenantId,
+    session: &str,
+    most: usize,
+) -> Result<Vec<RunRecord>> {
+    let query = "SELECT record FROM runs WHERE tenant_id = $1 AND session_id = $2 ORDER BY id LIMIT $3";
+    let mut runs: Vec<RunRecord> = sql.records(query, &[&tenant, &session, &(most as i64)]).await?;
+    runs.sort_by_key(|record| record.progress.position);
+    Ok(runs)
+}
+
 pub async fn first_of_each(sql: &impl Sql, tenant: &TenantId, sessions: Vec<&str>) -> Result<Vec<Run>> {
     let query =
         "SELECT DISTINCT ON (session_id) record FROM runs WHERE tenant_id = $1 AND session_id = ANY ($2)

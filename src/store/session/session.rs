@@ -84,6 +84,17 @@ pub async fn outside(
     Ok(sql.one(query, &[&caller.tenant, &deployment, &caller.principal, &from, &to]).await?.try_get(0)?)
 }
 
+/// The caller's Session for an AG-UI thread. `deployment` is an id.
+pub async fn of_thread(
+    sql: &impl Sql,
+    caller: &Caller,
+    deployment: &str,
+    key: &str,
+) -> Result<Option<SessionRecord>> {
+    let query = "SELECT record FROM sessions WHERE tenant_id = $1 AND deployment_id = $2 AND owner = $3 AND outside_key = $4 AND NOT gateway";
+    sql.record(query, &[&caller.tenant, &deployment, &caller.principal, &key]).await
+}
+
 pub async fn exists(sql: &impl Sql, tenant: &TenantId, id: &str) -> Result<bool> {
     Ok(sql.row("SELECT FROM sessions WHERE tenant_id = $1 AND id = $2", &[&tenant, &id]).await?.is_some())
 }

@@ -38,7 +38,10 @@ pub fn operations() -> Vec<Operation> {
     vec![
         Operation::new(routes!(claim_calls), Access::EXECUTOR),
         Operation::new(routes!(beat_claim), Access::EXECUTOR).loads_ahead(locate),
-        Operation::new(routes!(report_claim_result), Access::EXECUTOR).errors(conflict).loads_ahead(locate),
+        Operation::new(routes!(report_claim_result), Access::EXECUTOR)
+            .errors(conflict)
+            .takes_bytes(limits::CLAIM_RESULT_BYTES)
+            .loads_ahead(locate),
         Operation::new(routes!(get_claim_scripts), Access::EXECUTOR).errors(conflict),
         Operation::new(routes!(download_claim_artifact), Access::EXECUTOR).errors(conflict),
         Operation::new(routes!(upload_claim_artifact), Access::EXECUTOR)

@@ -112,7 +112,7 @@ pub struct ProposedSkill {
 }
 
 /// A message to send the Agent, and what a good handling of it looks like.
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = VerificationTask)]
 pub struct Task {

@@ -52,6 +52,20 @@ pub struct Adoption {
     pub skill_id: String,
     pub skill_version: i32,
     pub observed_at: DateTime,
+    /// What the latest evaluation of all its cases found, with nothing changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub benefit: Option<Benefit>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[schema(as = SkillBenefit)]
+pub struct Benefit {
+    pub evaluation: String,
+    /// False flags a Skill that the Agent does as well without.
+    pub beats_baseline: bool,
+    pub passed_with_skill: usize,
+    pub passed_without: usize,
+    pub checked_at: DateTime,
 }
 
 /// All that a worker needs to push the prepared commit, and no other.
@@ -138,8 +152,12 @@ impl ProposalRecord {
         let Some(found) = same.filter(|_| submitted_here && proposal.adoption.is_none()) else {
             return false;
         };
-        self.proposal.adoption =
-            Some(Adoption { skill_id: found.id.clone(), skill_version: found.version, observed_at: now });
+        self.proposal.adoption = Some(Adoption {
+            skill_id: found.id.clone(),
+            skill_version: found.version,
+            observed_at: now,
+            benefit: None,
+        });
         self.enter(
             ProposalStatus::Submitted,
             None,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::authoring::read_form;
-use super::{ProposalRecord, ProposalStatus, ProposedSkill, Task};
+use super::{ProposalRecord, ProposalStatus, Task};
 use crate::domain::DateTime;
 use crate::domain::access::identity::Principal;
 use crate::domain::catalog::skill::SkillRef;
@@ -205,10 +205,10 @@ impl Trial {
 }
 
 #[derive(Deserialize)]
-struct Grade {
-    passed: bool,
+pub struct Grade {
+    pub passed: bool,
     #[serde(default)]
-    explanation: String,
+    pub explanation: String,
 }
 
 pub fn grader_prompt() -> Prompt {
@@ -220,8 +220,8 @@ pub fn grader_prompt() -> Prompt {
 }
 
 /// Takes out any line of the Skill that the Agent quoted, unless the task or rubric has it too.
-pub fn grading_request(task: &Task, transcript: &str, skill: &ProposedSkill) -> String {
-    let lines = skill.entry.lines().chain([skill.description.as_str()]).map(str::trim);
+pub fn grading_request(task: &Task, transcript: &str, skill: &[&str]) -> String {
+    let lines = skill.iter().flat_map(|part| part.lines()).map(str::trim);
     let telling = lines.filter(|line| {
         line.len() >= TELLING_LINE_BYTES && !task.task.contains(line) && !task.rubric.contains(line)
     });

@@ -16,6 +16,7 @@ use crate::domain::deployment::checks::{Ask, Checks, Proposed};
 use crate::domain::deployment::setup::Setup;
 use crate::domain::policy::counter::{self, Counted, Entry};
 use crate::domain::policy::policy::PolicyDecision;
+use crate::domain::session::artifact::Artifact;
 use crate::domain::session::failure::{Failure, FailureCode};
 use crate::domain::session::run::{Executor, Wake, WakeCondition};
 use crate::domain::session::work::{Child, Intent};
@@ -113,7 +114,7 @@ pub struct ActionCall {
     /// The latest reads that repeated its evidence since it was approved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verified_by: Vec<String>,
-    /// True if it was never sent, and only said to have succeeded, in a verification trial.
+    /// True if it was never sent, and only said to have succeeded, in a trial.
     pub simulated: bool,
     /// How many times it was handed to a worker to send.
     pub attempts: u32,
@@ -134,6 +135,9 @@ pub struct ActionCall {
     pub after_restore: Option<AfterRestore>,
     #[serde(default)]
     pub output: Value,
+    /// The images in its result, which a model is shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Artifact>,
     /// Something to know about a successful call's output, such as that it was cut.
     pub warning: Option<String>,
     pub error: Option<Failure>,
@@ -273,6 +277,8 @@ pub struct Report {
     /// Tells this attempt from any other. Its number would not, since an unsent one's is used again.
     pub send_by: Option<DateTime>,
     pub outcome: Outcome,
+    /// Those of its result, already stored.
+    pub images: Vec<Artifact>,
     /// Whether the action is marked `untrusted_output`.
     pub untrusted: bool,
 }

@@ -1,6 +1,6 @@
 //! Claims: each is one attempt at one call, held by one Runner.
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
@@ -145,20 +145,16 @@ pub struct Heartbeat {
 #[schema(examples(json!({"output": {"refund_id": "re_1"}})))]
 pub struct ClaimResult {
     /// Any JSON, null too.
-    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "json::even_null", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Value, required = false)]
     pub output: Option<Value>,
     pub error: Option<ClaimError>,
     /// What an MCP server answered to `tools/call`.
     #[schema(value_type = Option<Object>)]
     pub mcp_result: Option<Value>,
-    /// Files that were uploaded under this claim, to go with the Run's reply.
+    /// Files that were uploaded under this claim, to go with the Run's reply. The model is shown the images.
     #[serde(default)]
     pub artifacts: Vec<String>,
-}
-
-fn even_null<'de, D: Deserializer<'de>>(given: D) -> Result<Option<Value>, D::Error> {
-    Value::deserialize(given).map(Some)
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -10,6 +10,7 @@ pub mod edit_preview;
 pub mod evidence;
 pub mod policy_trial;
 pub mod settlement;
+pub mod simulation;
 pub mod standing;
 pub mod terms;
 pub mod tool_result;

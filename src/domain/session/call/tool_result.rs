@@ -8,6 +8,7 @@ use crate::domain::common::json;
 use crate::domain::deployment::binding::CONTEXT_BINDING;
 use crate::domain::deployment::prompt::tool_name;
 use crate::domain::deployment::setup::{Grant, READ_RESULT};
+use crate::domain::session::attachment::Shown;
 use crate::domain::session::failure::FailureCode;
 use crate::domain::session::transcript::ToolResult;
 
@@ -71,7 +72,7 @@ pub fn describe(
         report["output"] = preview(call, room).map_or_else(|| call.output.clone(), Value::from);
         report.to_string()
     };
-    ToolResult { content, is_error }
+    ToolResult { content, is_error, images: Shown::all(&call.images, 0) }
 }
 
 fn after_refusal(code: FailureCode) -> &'static str {

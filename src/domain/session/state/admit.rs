@@ -21,12 +21,13 @@ impl SessionState {
         arguments: Value,
     ) -> ActionCall {
         let RunRecord { run, progress } = &self.runs[run];
+        let stands_for = self.record.simulation.as_ref().and_then(|simulation| simulation.principal.as_ref());
         ActionCall {
             id,
             run: run.id.clone(),
             session: run.session.clone(),
             deployment: run.deployment.clone(),
-            principal: run.requester.clone(),
+            principal: stands_for.unwrap_or(&run.requester).clone(),
             turn: run.turns,
             status: CallStatus::Ready,
             binding: binding.into(),
@@ -67,6 +68,7 @@ impl SessionState {
             reconciles: progress.inquiry.as_ref().map(|inquiry| inquiry.action_call.clone()),
             after_restore: None,
             output: Value::Null,
+            images: Vec::new(),
             warning: None,
             error: None,
             created_at: self.session().updated_at.max(self.now),

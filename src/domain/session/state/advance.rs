@@ -4,13 +4,15 @@ use super::SessionState;
 use super::finish::Ending;
 use crate::domain::DateTime;
 use crate::domain::common::limits;
-use crate::domain::session::artifact;
+use crate::domain::session::attachment::Shown;
 use crate::domain::session::call::action_call::ActionCall;
 use crate::domain::session::call::approval::ApprovalStatus;
 use crate::domain::session::event::EventData;
 use crate::domain::session::failure::{Failure, FailureCode};
 use crate::domain::session::run::{RunKind, RunStatus};
+use crate::domain::session::session::TAINTED_BY_ATTACHMENT;
 use crate::domain::session::transcript::Entry;
+use crate::domain::session::{artifact, output};
 
 /// What the holder of the Run's lease does once the state is committed.
 #[derive(Debug, Clone, PartialEq)]
@@ -162,7 +164,13 @@ impl SessionState {
         let record = self.change_run(run);
         record.run.status = RunStatus::Running;
         record.progress.revision = Some(setup.revision.clone());
-        let input = record.run.input.clone() + &artifact::announce(&record.run.attachments);
+        let mut input = record.run.input.clone() + &artifact::announce(&record.run.attachments);
+        if record.progress.taints {
+            self.taint(Some(run), TAINTED_BY_ATTACHMENT);
+        }
+        self.surroundings.offered = setup.clone();
+        input.extend(self.output_schema().map(output::request));
+        let files = Shown::all(self.shown_attachments(), self.capacity() / 4);
         let notes: String = self
             .record
             .notes
@@ -171,7 +179,7 @@ impl SessionState {
             .map(|note| format!("[{note}]\n\n"))
             .collect();
         if !self.session().gateway {
-            self.append(Entry::User(notes + &input));
+            self.append(Entry::user(notes + &input, files));
         }
         let agent_version = self
             .session()
@@ -179,7 +187,6 @@ impl SessionState {
             .as_ref()
             .map_or(setup.deployment.agent_version.unwrap_or(0), |member| member.agent_version);
         self.emit(Some(run), EventData::RunStarted { agent_version });
-        self.surroundings.offered = setup;
     }
 
     /// With every call ended: hand the results over, and take another Turn if the bounds allow.
@@ -208,11 +215,13 @@ impl SessionState {
             return Err(FailureCode::LimitExceeded
                 .because(format!("The Run reached its limit of {limit} {unit} ({share}`limits.{field}`).")));
         }
-        if let Some(message) = self.history.allowance.spent() {
+        if let Some(message) = self.history.allowance.spent {
             return Err(FailureCode::BudgetExceeded.because(message));
         }
         match self.model() {
             Some(_) => Ok(()),
+            None if self.surroundings.profile.is_some() => Err(FailureCode::ModelUnavailable
+                .because("No model in the profile `accepts` this message's attachments any more.")),
             None => Err(FailureCode::ModelUnavailable.because(self.missing_profile())),
         }
     }

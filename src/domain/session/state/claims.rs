@@ -8,6 +8,7 @@ use crate::domain::access::caller::Caller;
 use crate::domain::common::error::{Error, Result};
 use crate::domain::common::{json, limits};
 use crate::domain::session::artifact::Artifact;
+use crate::domain::session::attachment;
 use crate::domain::session::call::action_call::{ActionCall, CallStatus, Report};
 use crate::domain::session::call::claim::{self, Claim, ClaimRecord, ClaimResult, Heartbeat, Taker};
 use crate::domain::session::event::EventData;
@@ -179,12 +180,13 @@ impl SessionState {
     }
 
     /// If the call's Run has ended, the caller must have loaded it as for `record_late`.
+    /// `made` goes with the reply, and `pictured` has the images of an MCP result.
     pub fn report(
         &mut self,
         id: &str,
         caller: &Caller,
         result: &ClaimResult,
-        made: &[Artifact],
+        (made, pictured): (&[Artifact], &[Artifact]),
     ) -> Result<&ActionCall> {
         let ((index, at), digest) = (self.find_claim(id, caller)?, json::digest(result));
         let (call, setup) = (&self.calls[index], self.surroundings.setup.clone());
@@ -203,12 +205,12 @@ impl SessionState {
         let action = bound
             .filter(|(grant, _)| call.skill.as_ref() == Some(&grant.binding.skill))
             .map(|(_, action)| action);
+        let kept_fields = bound.map_or(&[][..], |(_, action)| &action.definition.output_fields);
         let report = Report {
+            images: attachment::images(pictured.iter().chain(made).filter(|_| kept_fields.is_empty())),
             call: call.id.clone(),
             send_by: Some(start_by),
-            outcome: result
-                .outcome(call, action)
-                .keeping(bound.map_or(&[], |(_, action)| &action.definition.output_fields)),
+            outcome: result.outcome(call, action).keeping(kept_fields),
             untrusted: action.is_none_or(|action| action.definition.untrusted_output),
         };
         if let Some(run) = self.active_index().filter(|_| call.claim().is_some_and(|held| held.id == id)) {

@@ -10,8 +10,10 @@ use crate::domain::catalog::manifest::{Effect, Idempotency};
 use crate::domain::common::limits;
 use crate::domain::policy::policy::PolicyDecision;
 use crate::domain::session::artifact::Artifact;
+use crate::domain::session::attachment;
 use crate::domain::session::call::action_call::{ActionCall, CallStatus, Outcome, Report};
 use crate::domain::session::call::approval::ApprovalStatus;
+use crate::domain::session::call::simulation::Recorded;
 use crate::domain::session::event::EventData;
 use crate::domain::session::failure::{Failure, FailureCode};
 use crate::domain::session::work::Errand;
@@ -53,7 +55,10 @@ impl SessionState {
                 self.end_unsent(run, index, CallStatus::Failed, why);
             }
             Ok(ruling) if self.session().simulated => match (call.effect, ruling.decision) {
-                (Some(Effect::Internal), _) | (Some(Effect::Read), PolicyDecision::Allow) => return true,
+                (Some(Effect::Internal), _) => return true,
+                (Some(Effect::Read), PolicyDecision::Allow) if self.recording_of(index).is_none() => {
+                    return true;
+                }
                 _ => self.simulate(run, index),
             },
             Ok(ruling) if ruling.decision == PolicyDecision::Allow || call.approval.is_some() => {
@@ -70,11 +75,37 @@ impl SessionState {
         false
     }
 
+    /// What the case that is being replayed recorded for the same call. A repeat gets the next, or else the last.
+    fn recording_of(&self, index: usize) -> Option<&Recorded> {
+        let (call, recorded) = (&self.calls[index], &self.record.simulation.as_ref()?.recorded);
+        let mut same = recorded.iter().filter(|one| one.is_of(call));
+        same.clone().find(|one| !one.is_used).or_else(|| same.next_back())
+    }
+
     pub(super) fn simulate(&mut self, run: usize, index: usize) {
+        let recording = self.recording_of(index).cloned();
+        let failed = if recording.as_ref().is_some_and(Recorded::is_a_reviewers_no) {
+            CallStatus::Denied
+        } else {
+            CallStatus::Failed
+        };
         let call = self.change_call(index);
         call.simulated = true;
-        call.output = serde_json::json!({"simulated": true, "note": "Nothing was sent. Carry on as if this had succeeded."});
-        self.end_call(run, index, CallStatus::Succeeded, None);
+        let Some(Recorded { output, error, images, .. }) = recording else {
+            call.output = serde_json::json!({"simulated": true, "note": "Nothing was sent. Carry on as if this had succeeded."});
+            return self.end_call(run, index, CallStatus::Succeeded, None);
+        };
+        (call.output, call.images) = (output, images);
+        let call = &self.calls[index];
+        let mut recorded = self.record.simulation.iter_mut().flat_map(|simulation| &mut simulation.recorded);
+        if let Some(next) = recorded.find(|one| one.is_of(call) && !one.is_used) {
+            next.is_used = true;
+        }
+        let action = self.surroundings.setup.action(&call.binding, &call.action);
+        if action.is_some_and(|(_, action)| action.definition.untrusted_output) {
+            self.taint(Some(run), &call.id.clone());
+        }
+        self.end_call(run, index, if error.is_some() { failed } else { CallStatus::Succeeded }, error);
     }
 
     pub(super) fn mark_running(&mut self, run: usize, index: usize) -> String {
@@ -102,7 +133,7 @@ impl SessionState {
     }
 
     /// Does nothing unless the call is still in flight on that attempt.
-    pub fn record_outcome(&mut self, Report { call: id, send_by, outcome, untrusted }: &Report) {
+    pub fn record_outcome(&mut self, Report { call: id, send_by, outcome, images, untrusted }: &Report) {
         let running = self
             .call_index(id)
             .filter(|&index| self.calls[index].is_in_flight() && self.calls[index].send_by == *send_by);
@@ -116,7 +147,9 @@ impl SessionState {
             Outcome::Succeeded { output, warning } => {
                 call.output = output;
                 call.warning = warning;
-                if let Some(artifact) = artifact_of(call) {
+                let made = artifact_of(call);
+                call.images = attachment::images(images.iter().chain(&made));
+                if let Some(artifact) = made {
                     self.change_run(run).run.artifacts.push(artifact);
                 }
                 self.end_call(run, index, CallStatus::Succeeded, None);

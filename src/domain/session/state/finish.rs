@@ -41,7 +41,12 @@ impl SessionState {
             Ending::Canceled => (RunStatus::Canceled, None, None, EventData::RunCanceled {}),
         };
         // The transcript keeps alternating, and the model learns how its last reply ended.
-        if was_active && matches!(self.transcript.last(), Some(Entry::User(_) | Entry::Results(_))) {
+        if was_active
+            && matches!(
+                self.transcript.last(),
+                Some(Entry::User(_) | Entry::Results(_) | Entry::Correction(_))
+            )
+        {
             let text = reply.clone().unwrap_or_else(|| "(This reply was canceled.)".into());
             self.append(Entry::Assistant(Assistant { text, ..Assistant::default() }));
         }
@@ -58,6 +63,9 @@ impl SessionState {
             .iter_mut()
             .filter(|known| known.run == *id)
             .for_each(|known| known.ended_at = Some(now));
+        if let Some(replay) = self.record.simulation.as_mut().filter(|simulation| simulation.is_replay) {
+            replay.count(self.calls.iter().filter(|call| call.run == *id));
+        }
         self.emit(Some(run), event);
         self.report_back(run);
         if was_active {

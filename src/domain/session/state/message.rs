@@ -1,5 +1,7 @@
 //! Opening a Session, queueing a message and canceling a Run.
 
+use serde_json::Value;
+
 use super::finish::Ending;
 use super::{Changes, History, SessionState, Surroundings};
 use crate::domain::DateTime;
@@ -9,11 +11,15 @@ use crate::domain::common::names::{Metadata, new_id};
 use crate::domain::common::usage::Usage;
 use crate::domain::common::{json, limits};
 use crate::domain::session::artifact::Artifact;
+use crate::domain::session::attachment;
 use crate::domain::session::call::action_call::ActionCall;
+use crate::domain::session::call::simulation::Simulation;
 use crate::domain::session::event::{EventData, MessageRole};
 use crate::domain::session::failure::FailureCode;
 use crate::domain::session::run::{Executor, IfBusy, Progress, Run, RunKind, RunRecord, RunStatus};
-use crate::domain::session::session::{NewSession, Session, SessionRecord, Simulation, TAINTED_BY_TRIGGER};
+use crate::domain::session::session::{
+    NewSession, Session, SessionRecord, TAINTED_BY_ATTACHMENT, TAINTED_BY_TRIGGER, Taken,
+};
 use crate::domain::session::work::Origin;
 
 /// A message to answer.
@@ -21,6 +27,9 @@ use crate::domain::session::work::Origin;
 pub struct Incoming<'a> {
     pub input: &'a str,
     pub attachments: Vec<Artifact>,
+    pub trusts_attachments: bool,
+    pub hides_attachments: bool,
+    pub output_schema: Option<Value>,
     pub thread: Option<String>,
     pub metadata: Metadata,
     pub if_busy: IfBusy,
@@ -71,6 +80,7 @@ impl SessionState {
                 notes: Vec::new(),
                 findings: Vec::new(),
                 uncollected: Vec::new(),
+                taken: Vec::new(),
                 outside_key: None,
                 is_written_off: false,
             },
@@ -107,10 +117,13 @@ impl SessionState {
                 "This deployment has no Agent to answer a message. Send `calls`.",
             ));
         }
-        if self.surroundings.profile.is_none() {
+        let Some(profile) = &self.surroundings.profile else {
             return Err(Error::no_eligible_model(self.missing_profile()));
+        };
+        if !message.hides_attachments {
+            attachment::check_showable(&profile.models, &message.attachments)?;
         }
-        if let Some(spent) = self.history.allowance.spent() {
+        if let Some(spent) = self.history.allowance.spent {
             return Err(Error::budget_exceeded(spent));
         }
         if let Some(active) = self.active_index() {
@@ -127,7 +140,25 @@ impl SessionState {
             }
         }
         let index = self.queue(caller, RunKind::Reply, message)?;
+        let is_untrusted = !message.attachments.is_empty() && !message.trusts_attachments;
+        // A Run that is ahead of this one reads nothing of them, so then the taint waits for this one's start.
+        if is_untrusted && self.active_index() == Some(index) {
+            self.taint(Some(index), TAINTED_BY_ATTACHMENT);
+        }
+        self.runs[index].progress.taints = is_untrusted;
         Ok(self.runs[index].run.id.clone())
+    }
+
+    /// The same, unless the message with this `digest` has started a Run already.
+    pub fn receive_once(&mut self, caller: &Caller, digest: &str, message: &Incoming) -> Result<String> {
+        if let Some(known) = self.record.taken.iter().find(|known| known.digest == digest) {
+            return Ok(known.run.clone());
+        }
+        let (after, run) = (self.session().last_seq, self.receive(caller, message)?);
+        let taken = &mut self.record.taken;
+        taken.push(Taken { digest: digest.into(), run: run.clone(), after });
+        taken.drain(..taken.len().saturating_sub(limits::UNFINISHED_RUNS_PER_SESSION));
+        Ok(run)
     }
 
     /// The same, for a message that has another service's event in it.
@@ -177,9 +208,12 @@ impl SessionState {
         self.focus = Some(id.clone());
         let blocked_by = self.active().map(|active| active.run.id.clone());
         self.changes.wake |= blocked_by.is_none();
-        self.changes
-            .attached
-            .extend(message.attachments.iter().map(|upload| (upload.id.clone(), id.clone())));
+        // A replay only borrows them.
+        if !self.session().simulated {
+            self.changes
+                .attached
+                .extend(message.attachments.iter().map(|upload| (upload.id.clone(), id.clone())));
+        }
         let run = Run {
             troubles: None,
             root: id.clone(),
@@ -193,6 +227,7 @@ impl SessionState {
             input: message.input.into(),
             attachments: message.attachments.clone(),
             reply: None,
+            output: None,
             interim_reply: None,
             artifacts: Vec::new(),
             error: None,
@@ -221,6 +256,8 @@ impl SessionState {
             progress: Progress {
                 position: self.session().last_seq,
                 restored_at: self.surroundings.restored_at,
+                shows_attachments: !message.attachments.is_empty() && !message.hides_attachments,
+                output_schema: message.output_schema.clone(),
                 ..Progress::default()
             },
         });

@@ -51,7 +51,7 @@ use crate::domain::access::identity::{Principal, TenantId};
 use crate::domain::catalog::manifest::Effect;
 use crate::domain::deployment::profile::Profile;
 use crate::domain::deployment::setup::Setup;
-use crate::domain::policy::budget::Allowance;
+use crate::domain::policy::budget::{Allowance, Charge};
 use crate::domain::policy::counter::{self, Totals};
 use crate::domain::policy::source_policy::SourcePolicy;
 
@@ -78,6 +78,8 @@ pub struct SessionState {
 /// What the Session's transitions read and never change.
 #[derive(Clone)]
 pub struct Surroundings {
+    /// The id of the deployment's current revision. Only a simulation's `setup` may be of another.
+    pub published: String,
     /// The deployment as it is now, which admission uses.
     pub setup: Arc<Setup>,
     /// The deployment as it was when the active Run started, which the model is shown.
@@ -144,8 +146,7 @@ pub struct Changes {
     pub dropped_errands: Vec<Errand>,
     /// How many entries at the transcript's end are new.
     pub entries: usize,
-    /// Tokens to charge, by principal.
-    pub usage: Vec<(Principal, u64)>,
+    pub usage: Vec<Charge>,
     /// How long the model took, if the change records its answer.
     pub model_milliseconds: u64,
     /// Who queued a Run, for the limit on Runs a minute.

@@ -78,14 +78,14 @@ impl SessionState {
         }
     }
 
-    pub fn record_summary(&mut self, through: i64, answer: &Answer, took: Duration) {
+    pub fn record_summary(&mut self, model: &Model, through: i64, answer: &Answer, took: Duration) {
         // A worker that was frozen may bring a summary that another has since passed.
         let Some(run) = self.active_index().filter(|_| through >= self.record.transcript_from) else {
             return;
         };
         let summary =
             json::clip(answer.message.text.trim(), limits::SUMMARY_BYTES.min(self.capacity() / 5)).to_owned();
-        self.charge(run, answer.usage, took);
+        self.charge(run, model, answer.usage, took);
         self.transcript.drain(..(through - self.record.transcript_from) as usize);
         self.record.transcript_from = through;
         self.record.summary = Some(summary.clone());
@@ -97,7 +97,8 @@ impl SessionState {
 
 fn as_text(entry: &Entry) -> String {
     match entry {
-        Entry::User(text) => format!("User: {text}\n"),
+        Entry::User(said) => format!("User: {}\n", said.text()),
+        Entry::Correction(_) => String::new(),
         Entry::Assistant(assistant) => {
             let said = (!assistant.text.is_empty()).then(|| format!("Assistant: {}\n", assistant.text));
             let calls =

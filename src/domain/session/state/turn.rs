@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::SessionState;
 use super::finish::Ending;
 use crate::domain::common::names::listed;
@@ -9,10 +11,13 @@ use crate::domain::common::usage::Usage;
 use crate::domain::common::{json, limits};
 use crate::domain::deployment::checks::Ask;
 use crate::domain::deployment::profile::Model;
+use crate::domain::policy::budget::Charge;
+use crate::domain::session::artifact::Artifact;
 use crate::domain::session::call::tool_result;
 use crate::domain::session::event::{EventData, MessageRole};
 use crate::domain::session::failure::{Failure, FailureCode, LASTING};
 use crate::domain::session::transcript::{Answer, Assistant, Entry, ModelError, ModelErrorKind, ToolCall};
+use crate::domain::session::{attachment, output};
 
 const AWAITING_SETUP: &str =
     "I need a Skill to be set up first. Once its card is complete, send me a message.";
@@ -20,13 +25,51 @@ const AWAITING_SETUP: &str =
 impl SessionState {
     /// The model that the active Run's next Turn goes to.
     pub fn model(&self) -> Option<&Model> {
-        self.active()?.progress.route.model(self.surroundings.profile.as_ref()?)
+        self.active()?.progress.route.among(&self.eligible_models()).copied()
+    }
+
+    /// A model that cannot be shown the active Run's attachments is passed over.
+    fn eligible_models(&self) -> Vec<&Model> {
+        let models = self.surroundings.profile.iter().flat_map(|profile| &profile.models);
+        models.filter(|model| attachment::unfit(model, self.shown_attachments()).is_none()).collect()
+    }
+
+    pub(super) fn shown_attachments(&self) -> &[Artifact] {
+        self.active()
+            .filter(|active| active.progress.shows_attachments)
+            .map_or(&[], |active| &active.run.attachments)
+    }
+
+    pub fn output_schema(&self) -> Option<&Value> {
+        self.active()?.output_schema(&self.surroundings.offered)
+    }
+
+    /// Ends the Run with its reply, or has the model correct a typed one.
+    fn conclude(&mut self, run: usize, reply: String) {
+        let violations = match self.output_schema().map(|schema| output::read(schema, &reply)) {
+            None => return self.finish(run, Ending::Completed(reply)),
+            Some(Ok((value, text))) => {
+                self.change_run(run).run.output = Some(value);
+                return self.finish(run, Ending::Completed(text.into()));
+            }
+            Some(Err(violations)) => violations,
+        };
+        self.emit(Some(run), EventData::ReplyRejected { message: violations.clone() });
+        let rejected = &mut self.change_run(run).progress.rejected_replies;
+        *rejected += 1;
+        if *rejected <= limits::REPLY_CORRECTIONS {
+            return self.append(Entry::Correction(output::correction(&violations)));
+        }
+        let cause = format!(
+            "The model gave no reply that is valid against the `output_schema`. In its last, {violations}."
+        );
+        self.finish(run, Ending::Failed(FailureCode::InvalidOutput.because(cause)));
     }
 
     pub fn record_answer(&mut self, model: &Model, answer: Answer, took: Duration) {
         let Some(run) = self.active_index() else { return };
         let Answer { message, usage, cut_short } = answer;
-        self.charge(run, usage, took);
+        self.charge(run, model, usage, took);
         let record = self.change_run(run);
         record.run.turns += 1;
         let turn = record.run.turns;
@@ -46,11 +89,14 @@ impl SessionState {
             // Providers refuse an empty message in the history.
             let empty = || Assistant { text: "(No reply.)".into(), ..Assistant::default() };
             self.append(Entry::Assistant(if text.trim().is_empty() { empty() } else { message }));
-            return self.finish(run, Ending::Completed(text));
+            return self.conclude(run, text);
         }
         if self.runs[run].progress.awaits_setup {
             let reply = if text.trim().is_empty() { AWAITING_SETUP.into() } else { text };
-            return self.finish(run, Ending::Completed(reply));
+            return match self.output_schema() {
+                Some(_) => self.finish(run, Ending::Failed(FailureCode::NotPossible.because(reply))),
+                None => self.finish(run, Ending::Completed(reply)),
+            };
         }
         self.note_interim(run, text);
         let allowed = self.runs[run].progress.failures.corrections_allowed().unwrap_or(usize::MAX);
@@ -62,8 +108,8 @@ impl SessionState {
     }
 
     /// Counts a model call that succeeded.
-    pub(super) fn charge(&mut self, run: usize, usage: Usage, took: Duration) {
-        self.count_usage(usage);
+    pub(super) fn charge(&mut self, run: usize, model: &Model, usage: Usage, took: Duration) {
+        self.count_usage(model, usage);
         self.changes.model_milliseconds = took.as_millis() as u64;
         let progress = &mut self.change_run(run).progress;
         progress.working_milliseconds += took.as_millis() as u64;
@@ -71,13 +117,13 @@ impl SessionState {
     }
 
     /// Counts tokens against the active Run, whether or not their answer could be used.
-    pub fn count_usage(&mut self, usage: Usage) {
+    pub fn count_usage(&mut self, model: &Model, usage: Usage) {
         let Some(run) = self.active_index() else { return };
         self.record.session.usage += usage;
         let record = self.change_run(run);
         record.run.usage += usage;
         let principal = record.run.requester.clone();
-        self.changes.usage.push((principal, usage.total_tokens));
+        self.changes.usage.push(Charge { principal, model: model.model.clone(), usage });
     }
 
     fn note_interim(&mut self, run: usize, text: String) {
@@ -133,8 +179,7 @@ impl SessionState {
             return self.emit(Some(run), EventData::TurnFailed { model, message, retry_at: None });
         }
         self.changes.model_milliseconds = took.as_millis() as u64;
-        let (now, models) =
-            (self.now, self.surroundings.profile.as_ref().map_or(0, |profile| profile.models.len()));
+        let (now, models) = (self.now, self.eligible_models().len());
         let progress = &mut self.change_run(run).progress;
         progress.working_milliseconds += took.as_millis() as u64;
         let exhausted = !progress.route.failed(error, models, now, jitter);

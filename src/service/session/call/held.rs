@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use serde_json::Value;
 
 use crate::domain::access::caller::Caller;
+use crate::domain::catalog::mcp;
 use crate::domain::catalog::skill::Skill;
 use crate::domain::common::error::{Error, Result};
 use crate::domain::common::limits;
@@ -17,7 +18,7 @@ use crate::domain::session::state::SessionState;
 use crate::service::Services;
 use crate::service::common::command::Command;
 use crate::service::common::slots::Slot;
-use crate::service::session::artifact::Upload;
+use crate::service::session::artifact::{Upload, keep_images};
 use crate::service::session::change::{Change, LoadedAhead, Target, Work};
 use crate::service::session::live::Live;
 use crate::store::catalog::skill;
@@ -80,7 +81,15 @@ impl Held<'_> {
         result.check()?;
         let made =
             artifact::by_ids(&self.services.database, &self.caller.tenant, &result.artifacts, None).await?;
-        self.change(slot, |state| state.report(self.id, &self.caller, result, &made).cloned()).await
+        let (images, mut pictured) =
+            (result.mcp_result.as_ref().map(mcp::images).unwrap_or_default(), Vec::new());
+        if !images.is_empty()
+            && let Ok((session, call)) = self.call().await
+        {
+            pictured = keep_images(self.services, &self.caller.tenant, &session, &call, images).await;
+        }
+        self.change(slot, |state| state.report(self.id, &self.caller, result, (&made, &pictured)).cloned())
+            .await
     }
 
     /// Files are exchanged only while the claim is in flight.
@@ -113,8 +122,8 @@ impl Held<'_> {
     pub async fn upload(&self, Upload { name, content_type, content }: Upload) -> Result<Artifact> {
         let ((session, call), database, tenant) =
             (self.call().await?, &self.services.database, &self.caller.tenant);
-        let new = Artifact::uploaded(&name, &content_type, content.len(), call.updated_at)?
-            .made_under(self.id, &call);
+        let new =
+            Artifact::uploaded(&name, &content_type, &content, call.updated_at)?.made_under(self.id, &call);
         if artifact::count_made(database, tenant, &session, &new).await? >= limits::ARTIFACTS_PER_CALL {
             return Err(Error::state_conflict(format!(
                 "A call may make at most {} files.",

@@ -184,6 +184,14 @@ pub async fn of_session(sql: &impl Sql, tenant: &TenantId, session: &str) -> Res
     sql.rows(query, &[&tenant, &session]).await?.iter().map(with_output).collect()
 }
 
+/// Those of its children and tasks too, oldest first.
+pub async fn of_conversation(sql: &impl Sql, tenant: &TenantId, id: &str) -> Result<Vec<ActionCall>> {
+    let query = "SELECT record, output FROM action_calls WHERE tenant_id = $1
+            AND session_id = ANY ($2 || ARRAY(SELECT id FROM sessions WHERE tenant_id = $1 AND conversation_id = $2))
+        ORDER BY created_at, id LIMIT $3";
+    sql.rows(query, &[&tenant, &id, &HISTORY_ROWS]).await?.iter().map(with_output).collect()
+}
+
 /// The calls of a conversation's other Sessions, without outputs.
 pub async fn kin(sql: &impl Sql, tenant: &TenantId, session: &Session) -> Result<Vec<ActionCall>> {
     let query = "SELECT record FROM kin_calls($1, $2, $3) ORDER BY created_at LIMIT $4";

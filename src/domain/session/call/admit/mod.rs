@@ -252,8 +252,7 @@ impl Door<'_> {
                 .because(format!("The Run reached its limit of {most} actions (`limits.run_actions`).")));
         }
         // Undoing and reconciling spend no tokens.
-        let spent =
-            self.allowance.spent().filter(|_| call.compensates.is_none() && call.reconciles.is_none());
+        let spent = self.allowance.spent.filter(|_| call.compensates.is_none() && call.reconciles.is_none());
         spent.map_or(Ok(()), |message| Err(FailureCode::BudgetExceeded.because(message)))
     }
 }

@@ -25,7 +25,8 @@ impl SessionState {
             let error = ending.err();
             if let Outcome::Succeeded { output, warning } = &report.outcome {
                 let call = self.change_call(index);
-                (call.output, call.warning) = (output.clone(), warning.clone());
+                (call.output, call.warning, call.images) =
+                    (output.clone(), warning.clone(), report.images.clone());
             }
             match run.filter(|_| !is_given_up) {
                 Some(run) => self.end_without_sending(run, index, error),

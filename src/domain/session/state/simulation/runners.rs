@@ -31,6 +31,7 @@ pub enum Runner {
 
 fn key() -> Caller {
     Caller {
+        end_user: None,
         roles: vec![Role::Runner],
         pools: vec!["shop".into(), "moved".into()],
         ..super::people::customer()
@@ -112,10 +113,11 @@ impl World {
             }
             Runner::Reporting { claim, result } => {
                 let mut state = self.storage.load_with_ended_calls(&claim.run);
-                state.report(&claim.id, &key(), &result, &[]).unwrap();
+                state.report(&claim.id, &key(), &result, (&[], &[])).unwrap();
                 self.commit_for_runner(state);
                 if let Some(output) = result.output.clone() {
                     let report = Report {
+                        images: Vec::new(),
                         call: claim.action_call.clone(),
                         send_by: None,
                         outcome: Outcome::done(output),

@@ -130,6 +130,7 @@ impl Scene {
             Arc::new(Setup::compile(from(revision), None, &skills, skills[0].clone(), checks_of).unwrap());
         let models = json!([{"provider": "openai_chat", "model": "scripted"}]);
         Surroundings {
+            published: setup.revision.clone(),
             offered: setup.clone(),
             setup,
             profile: Some(from(

@@ -155,6 +155,7 @@ impl World {
     fn send(&mut self, state: &SessionState, ids: &[String]) -> Next {
         let calls = state.calls.iter().filter(|call| ids.contains(&call.id));
         let reports = calls.map(|call| Report {
+            images: Vec::new(),
             call: call.id.clone(),
             send_by: call.send_by,
             outcome: self.outcome(call),

@@ -1,14 +1,13 @@
 //! The creator's job. Each claim makes one model call, and commits what came of it.
 
-use super::turn::call_model;
-use super::worker::Shift;
 use crate::domain::authoring::agent_draft::{self, DraftRecord, DraftStatus, Form};
 use crate::domain::authoring::proposal::authoring::read_form;
 use crate::domain::catalog::discovery::ranked;
 use crate::domain::common::error::Result;
 use crate::domain::common::limits;
-use crate::domain::session::transcript::Entry;
-use crate::outbound::model::{Failed, Request};
+use crate::engine::turn::consult;
+use crate::engine::worker::Shift;
+use crate::outbound::model::Failed;
 use crate::service::access::keyring;
 use crate::service::common::retry::persist;
 use crate::service::deployment::profile;
@@ -16,14 +15,12 @@ use crate::store;
 use crate::store::access::credential::{self, SHARED};
 use crate::store::access::tenant;
 use crate::store::catalog::skill;
-use crate::store::policy::budget;
 use crate::store::queue::job;
 use crate::store::queue::signals::Progress;
 
 pub async fn step(shift: &Shift, losses: i32) -> Result<()> {
     let (database, lease) = (&shift.services.database, &shift.lease);
     let mut record = store::authoring::agent_draft::get(database, &lease.tenant, &lease.id).await?;
-    let spent = record.draft.usage.total_tokens;
     if losses >= limits::JOB_LOSSES {
         record.fail(format!("{losses} workers in a row were lost while working on it."));
     } else if tenant::is_disabled(database, &lease.tenant).await? {
@@ -31,10 +28,7 @@ pub async fn step(shift: &Shift, losses: i32) -> Result<()> {
     } else {
         ask(shift, &mut record).await?;
     }
-    persist(limits::COMMIT_RETRY_TIME, || {
-        commit(shift, record.clone(), record.draft.usage.total_tokens - spent)
-    })
-    .await
+    persist(limits::COMMIT_RETRY_TIME, || commit(shift, record.clone())).await
 }
 
 async fn ask(shift: &Shift, record: &mut DraftRecord) -> Result<()> {
@@ -57,16 +51,9 @@ async fn ask(shift: &Shift, record: &mut DraftRecord) -> Result<()> {
         stored.chain(services.vault.references(tenant).map(|reference| reference.credential())).collect();
     let (prompt, scrubber) = (agent_draft::prompt(), keyring::scrubber(services, tenant, Vec::new()).await?);
     let room = model.input_bytes().saturating_sub(prompt.bytes + record.draft.prompt.len());
-    let transcript = &[Entry::User(scrubber.text(&record.request(&catalog, &credentials, room)))];
+    let request = scrubber.text(&record.request(&catalog, &credentials, room));
 
-    match call_model(
-        shift,
-        &Request { model, prompt: &prompt, summary: None, transcript },
-        limits::MODEL_TIME,
-        None,
-    )
-    .await?
-    {
+    match consult(shift, ("", &record.draft.created_by), model, &prompt, request).await? {
         Some(Ok(answer)) => {
             record.draft.usage += answer.usage;
             record.route.answered();
@@ -87,7 +74,7 @@ async fn ask(shift: &Shift, record: &mut DraftRecord) -> Result<()> {
     Ok(())
 }
 
-async fn commit(shift: &Shift, mut record: DraftRecord, tokens: u64) -> Result<()> {
+async fn commit(shift: &Shift, mut record: DraftRecord) -> Result<()> {
     let (services, lease) = (&*shift.services, &shift.lease);
     let (now, sql) = (services.database.now().await?, services.database.begin().await?);
     let backoff = record.route.retry_at.and_then(|at| (at - now).to_std().ok());
@@ -99,7 +86,6 @@ async fn commit(shift: &Shift, mut record: DraftRecord, tokens: u64) -> Result<(
         (draft.updated_at, draft.version) = (now, draft.version + 1);
         job::delete(&sql, lease).await?;
     }
-    budget::charge(&sql, &lease.tenant, "", &draft.created_by, tokens as i64).await?;
     store::authoring::agent_draft::save(&sql, &lease.tenant, &record).await?;
     sql.commit().await?;
     services

@@ -15,9 +15,10 @@ use crate::domain::common::names::Metadata;
 use crate::domain::deployment::binding::CONTEXT_BINDING;
 use crate::domain::deployment::setup::{LOAD_SKILL, Setup};
 use crate::domain::session::call::action_call::CallStatus;
-use crate::domain::session::failure::FailureCode;
-use crate::domain::session::run::{Run, RunStatus};
-use crate::domain::session::session::{NewSession, Simulation};
+use crate::domain::session::call::simulation::Simulation;
+use crate::domain::session::session::NewSession;
+use crate::domain::session::state::Incoming;
+use crate::engine::authoring::trial::{log, obstacle};
 use crate::service::session::live::Live;
 use crate::service::session::session::open_simulated;
 use crate::store::catalog::skill;
@@ -74,28 +75,17 @@ async fn launch(step: &Step<'_>, plan: &Plan, principal: &Principal) -> Result<(
                 context: Some(plan.context.clone()),
                 metadata,
             };
-            let simulation = Simulation { skill: skill.cloned().map(Skill::without_original) };
-            open_simulated(services, &caller, &side.session, &new, simulation, &plan.tasks[trial.task].task)
-                .await?;
+            let simulation =
+                Simulation { skill: skill.cloned().map(Skill::without_original), ..Simulation::default() };
+            let message = Incoming {
+                input: &plan.tasks[trial.task].task,
+                metadata: new.metadata.clone(),
+                ..Incoming::default()
+            };
+            open_simulated(services, &caller, &side.session, &new, simulation, (&[message], false)).await?;
         }
     }
     Ok(())
-}
-
-/// A Run that failed for a reason of its own is graded. One that the platform stopped says nothing about the Skill.
-fn obstacle(run: &Run) -> Option<String> {
-    use FailureCode::*;
-    match &run.error {
-        Some(error)
-            if matches!(
-                error.code,
-                ModelUnavailable | BudgetExceeded | RateLimited | TenantDisabled | WorkerLost
-            ) =>
-        {
-            Some(error.message.clone())
-        }
-        _ => (run.status == RunStatus::Canceled).then(|| "Its Run was canceled.".into()),
-    }
 }
 
 async fn grade_ended(step: &mut Step<'_>, plan: &Plan) -> Result<()> {
@@ -124,8 +114,9 @@ async fn grade_ended(step: &mut Step<'_>, plan: &Plan) -> Result<()> {
     let (profile, scrubber, prompt) = (step.profile().await?, step.scrubber().await?, grader_prompt());
     let reading = &*step;
     let grades = try_join_all(ended.iter().map(|&(run, task)| async {
-        let mut log =
-            reading.log(&run.session).await?.ok_or_else(|| Error::internal("a trial has too many events"))?;
+        let mut log = log(reading.shift, &run.session)
+            .await?
+            .ok_or_else(|| Error::internal("a trial has too many events"))?;
         log.events.retain(|event| event.run.as_ref() == Some(&run.id));
         let name = binding_of_skill(reading, &run.session).await?;
         let loaded = log.calls.iter().any(|call| {
@@ -138,7 +129,9 @@ async fn grade_ended(step: &mut Step<'_>, plan: &Plan) -> Result<()> {
             (_, Some(why)) => Err(why),
             (Err(why), _) => Err(why.clone()),
             (Ok(profile), None) => {
-                let request = grading_request(task, &log.for_grader(&scrubber), reading.record.skill()?);
+                let skill = reading.record.skill()?;
+                let request =
+                    grading_request(task, &log.for_grader(&scrubber), &[&skill.entry, &skill.description]);
                 Ok(reading.ask(profile, &prompt, request).await?)
             }
         };
@@ -147,7 +140,6 @@ async fn grade_ended(step: &mut Step<'_>, plan: &Plan) -> Result<()> {
     .await?;
 
     let errors = grades.iter().filter_map(|(_, grade)| grade.as_ref().ok()?.as_ref()?.as_ref().err());
-    step.tokens += errors.clone().map(|failed| failed.usage.total_tokens).sum::<u64>();
     let exhausted = match (errors.clone().next(), &profile) {
         (Some(failed), Ok(profile)) => step.model_failed(profile, &failed.error).await?,
         _ => None,
@@ -163,7 +155,6 @@ async fn grade_ended(step: &mut Step<'_>, plan: &Plan) -> Result<()> {
         match (grade, &exhausted) {
             (Ok(Some(Ok(answer))), _) => {
                 side.record_grade(answer, &scrubber);
-                step.tokens += answer.usage.total_tokens;
             }
             (Err(why), _) | (Ok(Some(Err(_))), Some(why)) => side.leave_ungraded(why),
             _ => {}

@@ -39,11 +39,9 @@ async fn try_draft(step: &mut Step<'_>) -> Result<Result<(), Failed>> {
     }
     match step.ask(&profile, &prompt, request).await? {
         Some(Ok(answer)) => {
-            step.tokens = answer.usage.total_tokens;
             step.record.record_draft(&answer, &scrubber, step.now);
         }
         Some(Err(model::Failed { error, usage })) => {
-            step.tokens = usage.total_tokens;
             step.record.proposal.usage += usage;
             if let Some(why) = step.model_failed(&profile, &error).await? {
                 return Ok(Err((
@@ -64,7 +62,7 @@ async fn try_draft(step: &mut Step<'_>) -> Result<Result<(), Failed>> {
 async fn logs(step: &mut Step<'_>, scrubber: &Scrubber) -> Result<Result<String, Failed>> {
     let mut logs = String::new();
     for id in step.record.proposal.source_session_ids.clone() {
-        let Some(log) = step.log(&id).await? else {
+        let Some(log) = crate::engine::authoring::trial::log(step.shift, &id).await? else {
             return Ok(Err((InputSessionsTooLarge, format!("{id} has too many events."))));
         };
         if !log.has_messages() {

@@ -6,18 +6,17 @@ mod verify;
 
 use std::time::Duration;
 
-use super::turn::call_model;
-use super::worker::Shift;
 use crate::domain::DateTime;
 use crate::domain::access::identity::TenantId;
-use crate::domain::authoring::proposal::session_log::SessionLog;
 use crate::domain::authoring::proposal::{ProposalRecord, ProposalStatus};
 use crate::domain::common::error::Result;
 use crate::domain::common::limits;
 use crate::domain::deployment::profile::Profile;
 use crate::domain::deployment::prompt::Prompt;
-use crate::domain::session::transcript::{Answer, Entry, ModelError};
-use crate::outbound::model::{Failed, Request};
+use crate::domain::session::transcript::{Answer, ModelError};
+use crate::engine::turn::consult;
+use crate::engine::worker::Shift;
+use crate::outbound::model::Failed;
 use crate::scrub::Scrubber;
 use crate::service::access::keyring;
 use crate::service::authoring::proposal::announce;
@@ -26,10 +25,7 @@ use crate::service::common::retry::persist;
 use crate::service::deployment::profile;
 use crate::store::access::tenant;
 use crate::store::authoring::proposal;
-use crate::store::policy::budget;
 use crate::store::queue::job;
-use crate::store::session::call::action_call;
-use crate::store::session::event;
 
 /// One step's hold on a proposal.
 struct Step<'a> {
@@ -37,8 +33,6 @@ struct Step<'a> {
     record: ProposalRecord,
     /// The database's time when the step began.
     now: DateTime,
-    /// Tokens to charge for the step's own model calls.
-    tokens: u64,
     /// When the next step is due.
     delay: Duration,
 }
@@ -46,8 +40,7 @@ struct Step<'a> {
 pub async fn step(shift: &Shift, losses: i32) -> Result<()> {
     let (database, tenant) = (&shift.services.database, &shift.lease.tenant);
     let before = proposal::get(database, tenant, &shift.lease.id).await?;
-    let mut step =
-        Step { shift, record: before.clone(), now: database.now().await?, tokens: 0, delay: Duration::ZERO };
+    let mut step = Step { shift, record: before.clone(), now: database.now().await?, delay: Duration::ZERO };
     if losses >= limits::JOB_LOSSES {
         step.record.give_up(&format!("{losses} workers in a row were lost while working on it."), step.now);
     } else if tenant::is_disabled(database, tenant).await? {
@@ -77,9 +70,6 @@ impl Step<'_> {
             return Ok(());
         }
         let saved = proposal::advance(&sql, tenant, before, self.record.clone(), now).await?;
-        if self.tokens > 0 {
-            budget::charge(&sql, tenant, &saved.deployment, &saved.author, self.tokens as i64).await?;
-        }
         let backoff = saved.route.retry_at.and_then(|at| (at - now).to_std().ok());
         if !job::release(&sql, lease, backoff.unwrap_or(self.delay)).await? {
             return Ok(());
@@ -110,13 +100,7 @@ impl Step<'_> {
         text: String,
     ) -> Result<Option<Result<Answer, Failed>>> {
         let Some(model) = self.record.route.model(profile) else { return Ok(None) };
-        call_model(
-            self.shift,
-            &Request { model, prompt, summary: None, transcript: &[Entry::User(text)] },
-            limits::MODEL_TIME,
-            None,
-        )
-        .await
+        consult(self.shift, (&self.record.deployment, &self.record.author), model, prompt, text).await
     }
 
     /// Backs off or moves to the next model. Says why, if none is left.
@@ -134,19 +118,5 @@ impl Step<'_> {
             self.record.proposal.source_session_ids.clone(),
         )
         .await
-    }
-
-    /// None if the Session has too many events.
-    async fn log(&self, session: &str) -> Result<Option<SessionLog>> {
-        let database = &self.shift.services.database;
-        let events =
-            event::after(database, self.tenant(), session, 0, None, limits::LOGGED_EVENTS + 1).await?;
-        if events.len() > limits::LOGGED_EVENTS {
-            return Ok(None);
-        }
-        Ok(Some(SessionLog {
-            events,
-            calls: action_call::of_session(database, self.tenant(), session).await?,
-        }))
     }
 }
