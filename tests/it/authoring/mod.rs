@@ -1,7 +1,10 @@
 //! Skill proposals, from a Session to a merged branch,
-//! and drafts of Agents.
+//! drafts of Agents, and evaluations.
 
+mod cases;
 mod creator;
+mod eval_command;
+mod evaluations;
 mod proposal_authoring;
 mod proposal_lifecycle;
 mod proposal_requests;

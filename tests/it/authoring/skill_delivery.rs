@@ -2,6 +2,7 @@
 
 use axum::http::StatusCode;
 
+use super::cases::CASES;
 use crate::support::git::*;
 use crate::support::proposals::*;
 use crate::support::*;
@@ -85,6 +86,43 @@ async fn sessions_become_a_merged_skill_that_a_new_run_loads() {
     world.api.put(format!("/v1/deployments/support-prod/bindings/{NAME}"), binding).await.is(201);
     assert_eq!(world.ask(TASK).await["reply"], GOOD);
     assert_contains(&world.model.requests().pop().unwrap().results[0], "Apologise first.");
+}
+
+#[tokio::test]
+async fn an_adopted_skill_keeps_its_cases_and_is_flagged_once_it_no_longer_helps() {
+    let Some(git) = Git::start().await else { return };
+    let (world, proposal) = ready(&git).await;
+    git.merge(world.submit(&proposal).await["submission"]["branch"].text());
+    world.sync().await.is(200);
+    let case = json!({"name": "damaged-goods-1", "skill": NAME, "messages": [{"input": TASK}], "expect": {"rubric": RUBRIC}});
+    assert_has(&world.api.list(CASES).await, json!([case]));
+    let binding = json!({"skill": {"id": NAME, "source": "git:team", "version": 1}});
+    world.api.put("/v1/deployments/support-prod/bindings/damage", binding).await.is(201);
+    let benefit = async || world.settled(&proposal).await["adoption"]["benefit"].take();
+
+    let helps = world.evaluate(json!({})).await;
+
+    let result = json!({"skill": NAME, "beats_baseline": true, "live": [{"passed": true}], "without_skill": [{"passed": false}]});
+    assert_has(&helps, json!({"verdict": "passed", "results": [result]}));
+    let proven = benefit().await;
+    assert_has(
+        &proven,
+        json!({"evaluation": helps["id"], "beats_baseline": true, "passed_with_skill": 1, "passed_without": 0}),
+    );
+
+    world.model.respond_with(cast(|_| Turn::say(GOOD)));
+    let trial = world.evaluate(json!({"change": {"instructions": "Apologise."}})).await;
+    assert_has(&trial["results"], json!([{"beats_baseline": false}]));
+    assert_eq!(benefit().await, proven, "a change that is not live flags nothing");
+    assert_eq!(world.evaluate(json!({})).await["verdict"], "passed");
+    assert_has(
+        &benefit().await,
+        json!({"beats_baseline": false, "passed_with_skill": 1, "passed_without": 1}),
+    );
+
+    world.api.delete(format!("{CASES}/damaged-goods-1")).await.is(204);
+    world.sync().await.is(200);
+    assert_eq!(world.api.list(CASES).await, json!([]), "a sync does not bring a deleted case back");
 }
 
 #[tokio::test]
