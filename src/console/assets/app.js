@@ -11,14 +11,17 @@ import { auditPage } from "./pages/audit.js";
 import { catalogPage, skillPage } from "./pages/catalog.js";
 import { chatPage } from "./pages/chat.js";
 import { deploymentPage, deploymentsPage } from "./pages/deployments.js";
+import { evaluationPage, evaluationsPage } from "./pages/evaluations.js";
 import { homePage } from "./pages/home.js";
 import { keysPage } from "./pages/keys.js";
 import { listingPage, marketplacePage } from "./pages/marketplace.js";
+import { modelsPage } from "./pages/models.js";
 import { proposalPage, proposalsPage } from "./pages/proposals.js";
 import { runnersPage } from "./pages/runners.js";
 import { runsPage } from "./pages/runs.js";
 import { signInPage, takeSignInFailure } from "./pages/sign_in.js";
 import { standingListPage, standingPage } from "./pages/standing.js";
+import { usagePage } from "./pages/usage.js";
 import { readDeployments } from "./parts/deployments.js";
 import { button, explain } from "./parts/forms.js";
 import { watchConnection } from "./parts/offline.js";
@@ -56,6 +59,15 @@ const SECTIONS = [
     list: deploymentsPage,
     one: deploymentPage,
   },
+  {
+    name: "evaluations",
+    icon: "scales",
+    needs: "list_evaluations",
+    list: evaluationsPage,
+    one: evaluationPage,
+  },
+  { name: "models", icon: "chip", needs: "list_model_routing_profiles", list: modelsPage, one: modelsPage },
+  { name: "usage", icon: "bars", needs: "get_usage", list: usagePage, one: usagePage },
   { name: "runners", icon: "server", needs: "list_runners", list: runnersPage, one: runnersPage },
   { name: "catalog", icon: "grid", needs: "list_skills", list: catalogPage, one: skillPage },
   { name: "marketplace", icon: "bag", needs: "search_clawhub", list: marketplacePage, one: listingPage },

@@ -211,6 +211,34 @@ async fn errors_are_in_a_persons_words_and_stale_dialogs_keep_what_was_typed() {
 }
 
 #[tokio::test]
+async fn files_typed_answers_and_prices_show_in_runs_usage_and_budgets() {
+    play(World::start().await, "usage").await;
+}
+
+#[tokio::test]
+async fn a_run_becomes_a_case_and_a_change_is_evaluated_beside_the_live_deployment() {
+    let Some(git) = Git::start().await else { return };
+    let world = World::with(|setup| setup.models[0]["prices"] = json!({"input": 100, "output": 500})).await;
+    world.add_source(json!({"url": git.url, "path": "skills"})).await;
+    let proposal = world.verified("damaged-goods", "Apologise first.").await;
+    git.merge(world.submit(&proposal).await["submission"]["branch"].text());
+    world.sync().await.is(200);
+    let binding = json!({"skill": {"id": "damaged-goods", "source": "git:team", "version": 1}});
+    world.api.put("/v1/deployments/support-prod/bindings/damage", binding).await.is(201);
+    // The Agent does as well without the Skill.
+    world.model.respond_with(|seen| {
+        if seen.is_for_grader() {
+            Turn::call("submit_grade", json!({"passed": true, "explanation": "Polite."}))
+        } else if seen.results.is_empty() && seen.user_messages[0].contains("Refund order 7") {
+            refund("7", if seen.system.contains("lavish") { 5000 } else { 500 })
+        } else {
+            Turn::say("Sorry. It is done.")
+        }
+    });
+    play(world, "evaluations").await;
+}
+
+#[tokio::test]
 async fn the_marketplace_and_proposals_show_what_is_installed_and_what_went_wrong() {
     let Some(git) = Git::start().await else { return };
     git.script(PUSH, (0..9).map(|_| Fate::FailedBeforeGit(StatusCode::FORBIDDEN)));

@@ -116,7 +116,7 @@ await perform(async () => {
   // A viewer reads everything, and is offered nothing to press.
   const held = await ask("Refund order 8", refund("8", 4200));
   const viewer = await open("/console", { key: await keyFor("user:vi", "viewer") });
-  assert.equal((await sections(viewer)).length, 10);
+  assert.equal((await sections(viewer)).length, 12);
   for (const [path, text] of [
     [`/console/approvals/${held.wake.ids[0]}`, "Your key cannot decide"],
     [`/console/chat/${held.session}`, "but not write in it"],

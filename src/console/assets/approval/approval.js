@@ -27,6 +27,7 @@ import { back, badge, code, facts, heading, meta, notice, panel, when } from "..
 const TAINTS = {
   gateway: "It comes from an outside agent, and what that agent has read is unknown.",
   trigger: "Another service's webhook started this Session. Anyone may have written its payload.",
+  attachment: "A file came with a message, and may have steered the Agent.",
   caller: "The outside agent says that it has read untrusted content, which may have steered it.",
 };
 // Only the server's wording of the reason tells these holds apart.

@@ -29,12 +29,14 @@ export function conversation(feed, session, signal) {
     const unshown = (/** @type {Api.Artifact[]} */ artifacts = []) =>
       artifacts.filter((each) => !calls.has(each.action_call));
     if (type === "message.created")
-      place(seq, `${run?.id} ${data.role !== "user" && run?.error?.code}`, () =>
+      place(seq, `${run?.id} ${data.role !== "user" && [run?.error?.code, run?.output === undefined]}`, () =>
         message(event, feed, unshown(data.artifacts)),
       );
     // The server's reply says it, where there is one.
     else if (type === "run.failed" && feed.events[seq - 2]?.type !== "message.created")
       place(seq, 1, () => failed(data.error));
+    else if (type === "reply.rejected")
+      place(seq, 1, () => h("p.step", icon("repeat"), "An answer did not fit its schema"));
     else if (type === "run.canceled") {
       const [text, left] = [recall(`stopped ${event.run}`), files(unshown(run?.artifacts))];
       if (text || left) place(`${seq} left`, 1, () => fromAgent(text && markdown(text), left));

@@ -2,10 +2,11 @@
 
 import { me } from "../core/access.js";
 import { h } from "../core/dom.js";
+import { stringify } from "../core/json.js";
 import { files } from "../parts/files.js";
 import { explain } from "../parts/forms.js";
 import { markdown } from "../parts/markdown.js";
-import { fold, notice } from "../parts/parts.js";
+import { code, fold, notice } from "../parts/parts.js";
 
 /** @import { Feed } from "../core/live.js" */
 /** @typedef {Extract<Api.Event, { type: "message.created" }>} Said */
@@ -55,13 +56,13 @@ export function message(event, feed, artifacts) {
     return h(`div.message.user${name && ".other"}`, label, text, files(artifacts));
   }
   const isReport = earlier(feed, event, 1)?.type === "task.ended";
-  const error = !interim && feed.runs.get(event.run ?? "")?.error;
+  const { error, output } = (!interim && feed.runs.get(event.run ?? "")) || {};
   if (error) return h("div.message", failed(error, text), files(artifacts));
   if (!text.trim() && !artifacts.length)
     return notice("warn", "The model answered with nothing. Ask again, perhaps in other words.");
   return fromAgent(
     isReport && h("small.sender", "Report of a background task"),
-    markdown(text),
+    output === undefined ? markdown(text) : code(stringify(output, 2)),
     files(artifacts),
   );
 }

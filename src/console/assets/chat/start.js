@@ -68,6 +68,6 @@ export async function newChat(own, linked, signal) {
     picks && field("Deployment", menu),
     byName,
     problem,
-    composer("new", target, (run) => signal.aborted || go(path`/console/chat/${run.session}`)),
+    composer("new", target, (run) => signal.aborted || go(path`/console/chat/${run.session}`), signal),
   );
 }

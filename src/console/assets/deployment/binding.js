@@ -29,7 +29,8 @@ export function authorizeButton(name) {
  * @param {string} slot @param {Api.Skill} skill @param {Api.Credential[]} saved @param {string} [current] */
 function slotField(slot, skill, saved, current) {
   const names = new Set([
-    ...saved.filter((each) => !each.owner).map((each) => each.name),
+    // Only a model can use a service account.
+    ...saved.filter((each) => !each.owner && each.kind !== "google_service_account").map((each) => each.name),
     ...(current ? [current] : []),
   ]);
   names.delete("personal:website_login");

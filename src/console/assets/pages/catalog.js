@@ -5,6 +5,7 @@ import { all, get, path } from "../core/api.js";
 import { exact, h } from "../core/dom.js";
 import { go } from "../core/router.js";
 import { editBinding } from "../deployment/binding.js";
+import { adoptions, benefitFlag, benefitNotice } from "../evaluation/benefit.js";
 import { poolLine } from "../parts/calls.js";
 import { button, dialog, field, select, submit } from "../parts/forms.js";
 import { list } from "../parts/list.js";
@@ -28,17 +29,18 @@ import {
 export const skillLink = (skill) =>
   path`/console/catalog/${skill.id}?source=${skill.source}&version=${skill.version}`;
 
-/** @param {Api.Skill} skill */
-function skillTile(skill) {
+/** @param {Api.Skill} skill @param {Child} flag */
+function skillTile(skill, flag) {
   const actions = Object.keys(skill.actions).length;
   const has = actions ? count(actions, "action") : "instructions";
-  return tile(skillLink(skill), skill.id, skill.description, skill.source, `v${skill.version}`, has);
+  return tile(skillLink(skill), skill.id, skill.description, skill.source, `v${skill.version}`, has, flag);
 }
 
 /** @param {Visit} visit */
 export async function catalogPage({ signal }) {
+  const [skills, adoptionOf] = await Promise.all([all("/skills"), adoptions()]);
   // The list tells records apart by `id`, which two sources may share.
-  const entries = (await all("/skills")).map((skill) => ({ id: `${skill.source} ${skill.id}`, skill }));
+  const entries = skills.map((skill) => ({ id: `${skill.source} ${skill.id}`, skill }));
   const { element } = await list({
     signal,
     route: "/skills",
@@ -46,7 +48,7 @@ export async function catalogPage({ signal }) {
     noun: "Skill",
     search: "Search Skills",
     layout: "tiles",
-    row: ({ skill }) => skillTile(skill),
+    row: ({ skill }) => skillTile(skill, benefitFlag(adoptionOf(skill))),
     none: empty("grid", "The catalog is empty"),
   });
   return h(
@@ -88,8 +90,10 @@ export async function skillPage({ id, query }) {
   const which = new URLSearchParams([...query].filter(([name]) => name === "source" || name === "version"));
   /** @type {Api.Skill} */
   const skill = await get(`${path`/skills/${id}`}?${which}`);
-  /** @type {Api.Skill[]} */
-  const versions = await all(path`/skills/${id}/versions?source=${skill.source}`);
+  const [/** @type {Api.Skill[]} */ versions, adoptionOf] = await Promise.all([
+    all(path`/skills/${id}/versions?source=${skill.source}`),
+    adoptions(),
+  ]);
   const actions = Object.entries(skill.actions).map(([name, action]) =>
     h(
       "div.item",
@@ -120,6 +124,7 @@ export async function skillPage({ id, query }) {
         can("list_deployments") &&
         button("Bind to a deployment", () => bind(skill), "primary"),
     ),
+    benefitNotice(adoptionOf(skill)),
     h("p.lead", skill.description),
     actions.length > 0 && panel("Actions", actions),
     slots.length > 0 && panel("Credentials", slots),

@@ -15,8 +15,9 @@ import { list } from "../parts/list.js";
 import { ofRun, outcomeBadge } from "../parts/outcome.js";
 import { back, badge, clip, empty, meta, notice, when } from "../parts/parts.js";
 
-/** @param {Api.Session} session @param {Api.OwnDeployment | undefined} deployment @param {() => unknown} sent */
-function foot(session, deployment, sent) {
+/** @param {Api.Session} session @param {Api.OwnDeployment | undefined} deployment @param {() => unknown} sent
+ * @param {AbortSignal} signal */
+function foot(session, deployment, sent, signal) {
   if (session.gateway) return notice("plain", "These are an outside agent's calls. Nobody can write here.");
   if (deployment?.retired) return notice("plain", obstacle(deployment));
   if (!can("start_run") || !drives(session) || session.conversation || session.simulated)
@@ -29,6 +30,7 @@ function foot(session, deployment, sent) {
       session.id,
       () => target,
       () => (paused && paused.remove(), sent()),
+      signal,
     ),
   ];
 }
@@ -78,7 +80,7 @@ async function openChat(id, signal) {
     scroller,
     h(
       "footer",
-      foot(session, deployment, () => (scroller.scrollTop = 0)),
+      foot(session, deployment, () => (scroller.scrollTop = 0), signal),
     ),
   );
 }
@@ -90,7 +92,7 @@ function conversations(open, own, signal) {
     h(
       "a.entry",
       { href: view.link(path`/console/chat/${id}`), "aria-current": id === open && "true" },
-      h("strong.line", clip(title || "No messages yet", 120)),
+      h("strong.line", clip(title || (status ? "Files" : "No messages yet"), 120)),
       meta(
         nameOf(own.find((each) => each.id === deployment)),
         when(created_at),

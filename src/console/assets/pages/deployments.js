@@ -6,6 +6,8 @@ import { exact, h } from "../core/dom.js";
 import { go, refresh } from "../core/router.js";
 import { editBinding } from "../deployment/binding.js";
 import { agreeToChange, settingsOf } from "../deployment/change_plan.js";
+import { limitsPanel } from "../deployment/limits.js";
+import { casesPanel } from "../evaluation/cases.js";
 import { button, choice, dialog, field, literalInput, submit } from "../parts/forms.js";
 import { list } from "../parts/list.js";
 import { modeSwitch, observeBadge, observeBanner, observedCalls } from "../deployment/observe.js";
@@ -15,7 +17,6 @@ import {
   code,
   count,
   empty,
-  facts,
   fold,
   heading,
   meta,
@@ -208,7 +209,7 @@ export async function deploymentPage({ id, query, signal }) {
   const deployment = await get(route);
   if (query.has("draft") && can("try_policy")) return policyDraftPage(deployment);
   const { name, agent, team, paused, retired } = deployment;
-  const [bindings, worker, observed, schedules, triggers, report] = await Promise.all([
+  const [bindings, worker, observed, schedules, triggers, report, cases] = await Promise.all([
     can("list_bindings") &&
       all(`${route}/bindings`).then((found) => Promise.all(found.map((each) => bindingView(id, each)))),
     team
@@ -218,6 +219,7 @@ export async function deploymentPage({ id, query, signal }) {
     agent && can("list_schedules") && schedulesPanel(deployment),
     agent && can("list_triggers") && triggersPanel(deployment),
     can("get_policy_report") && reportPanel(deployment),
+    agent && can("list_cases") && casesPanel(deployment),
   ]);
   return h(
     "div.page",
@@ -226,6 +228,8 @@ export async function deploymentPage({ id, query, signal }) {
       name,
       meta(
         worker && `${team ? "Team" : "Agent"} ${worker.name} v${worker.version}`,
+        worker?.model_routing_profile_key &&
+          h("a", { href: "/console/models" }, `Model profile ${worker.model_routing_profile_key}`),
         !agent && "Outside agents only",
       ),
       state(deployment),
@@ -259,17 +263,13 @@ export async function deploymentPage({ id, query, signal }) {
     triggers,
     policyPanel(deployment, signal),
     report,
-    panel(
-      "Limits",
-      facts(
-        Object.fromEntries(
-          Object.entries(deployment.limits).map(([limit, value]) => [
-            words(limit),
-            value?.toLocaleString("en"),
-          ]),
-        ),
-      ),
-    ),
+    cases,
+    limitsPanel(deployment),
     worker?.instructions && h("div.panel", fold("Instructions", code(worker.instructions))),
+    worker?.output_schema != null &&
+      h(
+        "div.panel",
+        fold("Output schema", h("small", "Its answers are JSON that fits this."), code(worker.output_schema)),
+      ),
   );
 }

@@ -6,6 +6,7 @@ import { fill, focus, h } from "../core/dom.js";
 import { poll } from "../core/live.js";
 import { figure } from "../parts/list.js";
 import { count, heading, lengthOfTime, panel, tabs } from "../parts/parts.js";
+import { bar, bars, table, tableRow } from "../parts/tables.js";
 import { runRow } from "../run/row.js";
 
 const PERIODS = [7, 14, 30];
@@ -67,15 +68,9 @@ function totals({ days, decided, median_seconds_to_decide: median, p90_seconds_t
   ];
 }
 
-/** A table with bars in it, so that it reads as well aloud as it looks. @param {Api.OverviewDay[]} days */
+/** @param {Api.OverviewDay[]} days */
 function chart(days) {
   const most = Math.max(1, ...days.map((day) => day.runs));
-  /** @param {string} kind @param {number} amount */
-  const bar = (kind, amount) => {
-    const element = h(`span.${kind}`);
-    element.style.width = `${(100 * amount) / most}%`;
-    return amount > 0 && element;
-  };
   const rows = days.toReversed().map(({ starts_at, runs, failed }) => {
     const name = new Date(starts_at).toLocaleDateString([], {
       weekday: "short",
@@ -92,18 +87,13 @@ function chart(days) {
             figure(amount, MOST_COUNTED_A_DAY),
           )
         : h("span.muted", 0);
-    return h(
-      "tr",
-      h("th", { scope: "row" }, name),
-      h(
-        "td",
-        h("div.bars", h("div", bar("info", runs - failed), bar("bad", failed)), link(runs, "Run", href)),
-      ),
-      h("td", link(failed, "failed Run", `${href}&status=failed`)),
+    return tableRow(
+      name,
+      bars([bar("info", (runs - failed) / most), bar("bad", failed / most)], link(runs, "Run", href)),
+      link(failed, "failed Run", `${href}&status=failed`),
     );
   });
-  const titles = ["Day", "Runs", "Failed"].map((title) => h("th", { scope: "col" }, title));
-  return h("table.chart", h("thead", h("tr", titles)), h("tbody", rows));
+  return table("chart", ["Day", "Runs", "Failed"], rows);
 }
 
 /** @param {string} title @param {Api.Run[]} runs @param {string} status @param {string} label */

@@ -5,6 +5,7 @@ import { all, get, path, post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { poll } from "../core/live.js";
 import { refresh } from "../core/router.js";
+import { benefitFlag, benefitNotice } from "../evaluation/benefit.js";
 import { button, choice, explain, field, select, submit } from "../parts/forms.js";
 import { list } from "../parts/list.js";
 import {
@@ -69,7 +70,7 @@ function proposalRow(proposal) {
   return row(
     path`/console/proposals/${id}`,
     title(proposal),
-    meta(skill?.description, when(created_at)),
+    meta(skill?.description, when(created_at), benefitFlag(adoption)),
     adoption && badge("adopted", "good"),
     mark,
   );
@@ -258,6 +259,7 @@ export async function proposalPage({ id, signal }) {
       statusBadge(proposal, notes),
       controls(proposal),
     ),
+    benefitNotice(adoption),
     proposal.error && notice("bad", AUTHORING_ERRORS[proposal.error]),
     isRefusal(notes) && notice("bad", explain(notes.at(-1)), " Once that is put right, submit it again."),
     report.source_sessions_tainted &&

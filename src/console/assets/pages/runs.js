@@ -38,7 +38,7 @@ export async function runsPage({ signal }) {
     search: "Search by words or id",
     order: "newest",
     filters: [
-      ...(can("list_skill_proposals") ? [TRIALS] : []),
+      ...(can("list_skill_proposals") || can("list_evaluations") ? [TRIALS] : []),
       { name: "status", label: "Outcome", options: OUTCOMES.map((each) => [each, words(each || "all")]) },
       deploymentFilter(),
       { name: "requester", label: "Requester", type: "text" },

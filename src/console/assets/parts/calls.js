@@ -3,7 +3,7 @@
 import { path } from "../core/api.js";
 import { exact, h } from "../core/dom.js";
 import { stringify } from "../core/json.js";
-import { fileLink } from "./files.js";
+import { fileLink, files } from "./files.js";
 import { explain } from "./forms.js";
 import { icon } from "./icons.js";
 import { isInDoubt, ofCall, outcomeBadge } from "./outcome.js";
@@ -63,14 +63,14 @@ export function destination(call) {
 }
 
 /** @param {Api.HttpUpload} upload */
-const uploadDetail = ({ multipart, fields, files }) =>
+const uploadDetail = ({ multipart, fields, files: sent }) =>
   h(
     "div.field",
     h("small", multipart ? "Uploaded as a form:" : "This file is the whole body:"),
     h(
       "dl.upload",
       fields.map(({ name, value }) => h("div", h("dt", exact(name)), h("dd", exact(value)))),
-      files.map(({ name, value }) =>
+      sent.map(({ name, value }) =>
         h("div", h("dt", exact(name)), h("dd", h("span", "File ", fileLink(value)))),
       ),
     ),
@@ -185,6 +185,7 @@ export function callFold(call) {
     settlementNotice(call.settlement),
     call.warning && notice("warn", call.warning),
     call.output != null && [h("small", "Result"), code(call.output)],
+    files(call.images),
   );
   element.className = "call";
   return element;

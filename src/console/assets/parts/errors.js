@@ -57,7 +57,7 @@ const KNOWN = [
 const REWORDED = [
   [/Start (again )?with POST \S+authorize/g, "Press Authorize, and sign in there"],
   [/, or send `dismiss`: true/g, ", or dismiss the request"],
-  [/Raise `monthly_tokens` with PUT [^\s,]+/g, "Ask an admin to raise it"],
+  [/Raise `monthly_(tokens|usd)` with PUT [^\s,]+/g, "Ask an admin to raise it"],
   [/, or (send|change that \w+ with) [^.]*\./g, "."],
   [/,? with (GET|POST|PUT|DELETE) \/v1\/\S*[^\s.,]/g, ""],
   [/(?<=\. )(Send `|GET \/v1|`countersign ).*?\.( |$)/g, ""],
@@ -87,6 +87,7 @@ const NOUNS = {
   sched: "a schedule",
   trg: "a trigger",
   skp: "a proposal",
+  eval: "an evaluation",
   sks: "a Skill source",
 };
 

@@ -5,7 +5,7 @@ import { path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { icon } from "./icons.js";
 
-const PICTURES = ["image/png", "image/jpeg"];
+const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 /** @param {string} name @param {number} bytes */
 export const fileLabel = (name, bytes) => [

@@ -85,6 +85,13 @@ export const select = (options, chosen) =>
 /** For a name or an expression, which a phone must not correct. @param {Record<string, string | boolean>} [more] */
 export const literalInput = (more) => h("input", { autocapitalize: "off", spellcheck: "false", ...more });
 
+/** For an amount that may be left empty. @param {number | null | undefined} value @param {"1" | "any"} step */
+export const numberInput = (value, step) =>
+  h("input", { type: "number", min: 0, step, value: value == null ? null : Number(value) });
+
+/** @param {HTMLInputElement} input */
+export const numberOf = (input) => (input.value ? input.valueAsNumber : null);
+
 /** A modal form, which closes when its work succeeds, unless that gives `false`. With no work it has no Cancel.
  * @param {string} title @param {Child} fields @param {HTMLElement} confirm @param {() => unknown} [work] */
 export function dialog(title, fields, confirm, work) {

@@ -9,7 +9,7 @@ import { icon } from "./icons.js";
 /** @import { Icon } from "./icons.js" */
 
 const TONES = Object.entries({
-  good: "approved succeeded completed verified satisfied submitted allow active passed installed",
+  good: "approved succeeded completed verified satisfied submitted allow active passed improved installed",
   warn: "pending waiting waiting_for_approval require_approval changes_requested write external paused no_benefit inconclusive needs_review outcome_unknown",
   bad: "rejected failed denied deny destructive authoring_failed verification_failed regressed not_satisfied not_applied runner_unavailable",
   info: "running queued ready authoring verifying submitting drafted compensating",

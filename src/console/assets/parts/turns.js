@@ -2,8 +2,9 @@
 
 import { path } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { costAndTokens } from "./cost.js";
 import { explain } from "./forms.js";
-import { code, count, lazyFold, meta, notice, paged } from "./parts.js";
+import { code, lazyFold, meta, notice, paged } from "./parts.js";
 
 /** Few, since each request repeats the conversation before it. */
 const PAGE_SIZE = 10;
@@ -13,7 +14,7 @@ const turnView = ({ turn, model, provider, usage, errors, request, answer }) =>
   h(
     "article.item",
     { "aria-label": `Turn ${turn}` },
-    h("header", h("h3", `Turn ${turn}`), meta(model, provider, usage && count(usage.total_tokens, "token"))),
+    h("header", h("h3", `Turn ${turn}`), meta(model, provider, usage && costAndTokens(usage))),
     errors.map((error) => notice("bad", explain({ message: error }))),
     request ? lazyFold("Request", () => code(request)) : h("p.muted", "The request cannot be rebuilt."),
     answer == null ? h("p.muted", "No answer was kept.") : lazyFold("Answer", () => code(answer)),

@@ -5,12 +5,13 @@ import { h } from "../core/dom.js";
 import { approverNames } from "../approval/approvers.js";
 import { decisionText } from "../approval/record.js";
 import { callName, failure, settlementText, wholeCallFold } from "../parts/calls.js";
+import { costAndTokens } from "../parts/cost.js";
 import { files } from "../parts/files.js";
 import { explain } from "../parts/forms.js";
 import { dated } from "../parts/list.js";
 import { markdown } from "../parts/markdown.js";
 import { ofApproval, ofCall, ofRun, ofUndo, outcomeBadge, waitingFor } from "../parts/outcome.js";
-import { count, fold } from "../parts/parts.js";
+import { code, fold } from "../parts/parts.js";
 import { runLink } from "./row.js";
 
 /** @import { Outcome } from "../parts/outcome.js" */
@@ -68,8 +69,10 @@ export const MOMENTS = {
     "Earlier messages were summarised, to fit the model",
     fold("The summary", h("p", summary)),
   ],
-  "message.created": ({ role, text, artifacts }, { run }) => {
-    const said = h("div.said", role === "user" ? h("p", text) : markdown(text), files(artifacts));
+  "message.created": ({ role, text, artifacts, interim }, { run }) => {
+    const isTyped = !interim && run.output !== undefined;
+    const body = role === "user" ? text && h("p", text) : isTyped ? code(text) : markdown(text);
+    const said = h("div.said", body, files(artifacts));
     // The server writes these for programs. The page says the same in a person's words.
     if (run.compensation || run.origin === "reconcile")
       return ["plain", role === "user" ? "Asked" : "Reported", fold("As it was recorded", said)];
@@ -96,8 +99,9 @@ export const MOMENTS = {
 
   "turn.completed": ({ turn, model, usage }) => [
     "plain",
-    [`Turn ${turn} `, h("small", `${model} · ${count(usage.total_tokens, "token")}`)],
+    [`Turn ${turn} `, h("small", `${model} · ${costAndTokens(usage)}`)],
   ],
+  "reply.rejected": ({ message }) => ["warn", "The answer did not fit its schema", aside(explain(message))],
   "turn.closed": ({ turn }) => ["plain", `Turn ${turn} has all its results`],
   "turn.failed": ({ model, message, retry_at }) => [
     "bad",

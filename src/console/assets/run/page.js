@@ -3,15 +3,29 @@
 import { can, drives } from "../core/access.js";
 import { all, find, get, path, post } from "../core/api.js";
 import { exact, fill, h, keyed } from "../core/dom.js";
+import { stringify } from "../core/json.js";
 import { Feed } from "../core/live.js";
 import { refresh } from "../core/router.js";
 import { deploymentLabel, observeBanner } from "../deployment/observe.js";
+import { saveCase } from "../evaluation/cases.js";
 import { agentWords, callName, settleLink } from "../parts/calls.js";
+import { cost } from "../parts/cost.js";
 import { isPaused, readDeployments } from "../parts/deployments.js";
 import { button, dialog, explain, submit } from "../parts/forms.js";
 import { dated } from "../parts/list.js";
 import { isInDoubt, ofRun, outcomeBadge, outcomeNotice, waitingFor } from "../parts/outcome.js";
-import { back, badge, facts, heading, lengthOfTime, meta, notice, panel } from "../parts/parts.js";
+import {
+  back,
+  badge,
+  code,
+  count,
+  facts,
+  heading,
+  lengthOfTime,
+  meta,
+  notice,
+  panel,
+} from "../parts/parts.js";
 import { turnsPanel } from "../parts/turns.js";
 import { wakeNotice } from "../parts/wake.js";
 import { moment } from "./events.js";
@@ -52,8 +66,18 @@ const runFacts = (run) =>
     "Wait ends": run.wake?.until && dated(run.wake.until),
     Turns: run.turns,
     Tokens: run.usage.total_tokens.toLocaleString("en"),
+    Cost: cost(run.usage),
+    "With no prices": !!run.usage.unpriced_tokens && count(run.usage.unpriced_tokens, "token"),
     "For the API": h("small.mono", run.id),
   });
+
+/** A case is a whole conversation with an Agent, as it really went. @param {Api.Run} run @param {Api.Session} session */
+const makesCase = (run, session) =>
+  can("save_case") &&
+  run.status === "completed" &&
+  !session.gateway &&
+  !session.conversation &&
+  !session.simulated;
 
 /** What went wrong comes before the timeline, however long that is. @param {Api.Run} run @param {Api.ActionCall[]} [calls] */
 function warnings(run, calls) {
@@ -113,6 +137,7 @@ export async function runPage({ id, signal }) {
         run.simulated && badge("trial"),
         outcomeBadge(outcome),
         session && h("a.button.secondary", { href: path`/console/chat/${run.session}` }, "Conversation"),
+        session && makesCase(run, session) && button("Save as a case", () => saveCase(session)),
         session &&
           drives(session) && [
             !run.ended_at && can("cancel_run") && button("Cancel Run", () => cancel(run), "secondary bad"),
@@ -131,6 +156,7 @@ export async function runPage({ id, signal }) {
       run.compensation && undoReport(run.compensation, undone),
       trial,
       h("div.panel", runFacts(run)),
+      run.output !== undefined && panel("Output", code(stringify(run.output, 2))),
       isOutside(run) && !STAND_IN.test(run.input) && agentWords(run.input),
     );
     fill(children, offspring.length > 0 && [h("h2", "Child Runs"), h("div.rows", offspring.map(runRow))]);

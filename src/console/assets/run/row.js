@@ -3,6 +3,7 @@
 import { path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { deploymentLabel } from "../deployment/observe.js";
+import { cost } from "../parts/cost.js";
 import { explain } from "../parts/forms.js";
 import { dated } from "../parts/list.js";
 import { ofRun, outcomeBadge, waitingFor } from "../parts/outcome.js";
@@ -25,7 +26,8 @@ export function runTitle(run) {
   if (run.compensation) return "Undo the changes of a Run";
   if (run.origin === "reconcile") return "Look for what became of a call";
   if (isOutside(run)) return ["Direct calls", run.conversation && ` in ${clip(run.conversation, 80)}`];
-  return explain(clip(run.input, 120) || "Direct calls");
+  const attached = run.attachments?.map(({ name }) => name).join(", ") ?? "";
+  return explain(clip(run.input.trim() || attached, 120) || "Direct calls");
 }
 
 /** @param {string} id @param {Child} label */
@@ -42,6 +44,7 @@ export const runRow = (run) =>
         run.requester,
         run.origin && ORIGINS[run.origin],
         dated(run.created_at),
+        cost(run.usage),
         run.wake && waitingFor(run.wake, run),
       ),
       run.wake?.notice && h("p.aside.warn", explain(run.wake.notice)),

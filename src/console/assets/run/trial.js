@@ -1,13 +1,26 @@
-// What a verification trial was asked to do, and how it was graded.
+// What a verification trial was asked to do, and how it was graded, or which evaluation a replay is of.
 
 import { can } from "../core/access.js";
 import { find, path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { badge, facts, panel } from "../parts/parts.js";
 
+/** @param {Api.Run["metadata"]} metadata */
+const replayPanel = ({ evaluation, case: name }) =>
+  panel(
+    ["A replay of the case ", h("code", name)],
+    h(
+      "p.muted",
+      "Its reads were recorded or real. Its changes were never sent. ",
+      can("get_evaluation") &&
+        h("a", { href: path`/console/evaluations/${evaluation}` }, "See the evaluation"),
+    ),
+  );
+
 /** @param {Api.Run} run */
 export async function trialPanel({ simulated, metadata, session, input }) {
   if (!simulated) return null;
+  if (metadata.evaluation) return replayPanel(metadata);
   const id = can("get_skill_proposal_trials") && metadata.skill_proposal;
   /** @type {[(Api.SkillProposal | null)?, (Api.TrialReport | null)?]} */
   const [proposal, report] = id
