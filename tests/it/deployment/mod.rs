@@ -2,7 +2,9 @@
 //! the prompt, routing and each provider's format.
 
 mod changes;
+mod clouds;
 mod deployments;
+mod model_check;
 mod model_endings;
 mod model_hosts;
 mod model_replay;

@@ -1,7 +1,8 @@
-//! Conditions, taint and budgets:
+//! Conditions, taint, budgets and cost:
 //! what is allowed, held or denied.
 
 mod budgets;
+mod cost;
 mod counters;
 mod policy_conditions;
 mod taint;
