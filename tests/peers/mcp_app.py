@@ -4,7 +4,7 @@ import socket
 from typing import Annotated
 
 import uvicorn
-from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver import Context, Image, MCPServer
 from pydantic import Field
 
 server = MCPServer("mail", log_level="CRITICAL")
@@ -19,6 +19,12 @@ def send(
     if to == "nobody":
         raise ValueError("No such user")
     return {"to": to, "protocol": context.request_context.protocol_version}
+
+
+@server.tool(structured_output=False)
+def scan(paths: list[str]) -> list[str | Image]:
+    """Show pictures of mail."""
+    return ["Scanned.", *map(Image, paths)]
 
 
 listener = socket.create_server(("127.0.0.1", 0))

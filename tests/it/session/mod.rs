@@ -10,6 +10,7 @@ mod gateway;
 mod late_outcomes;
 mod lost_workers;
 mod main_job;
+pub mod message;
 mod outside;
 mod schedules;
 mod sessions;
