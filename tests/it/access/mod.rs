@@ -2,6 +2,7 @@
 //! and the guard on addresses.
 
 mod customers;
+mod end_users;
 mod keys;
 mod master_key;
 mod oauth;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use cloud::{API, Cloud, Delivery, WORKER};
 use nix::sys::signal::Signal;
 
+use crate::session::message::ag_ui::{Page, REFUNDED, ask_for_refund};
 use crate::support::browser::Browser;
 use crate::support::git::Git;
 use crate::support::oidc::Provider;
@@ -274,6 +275,30 @@ async fn waits_and_streams_end_before_the_functions_deadline() {
     };
     assert!(!stream(seen).await.contains("data:"));
     assert_eq!(stream(seen - 2).await.matches("data:").count(), 2);
+}
+
+#[tokio::test]
+async fn a_chat_page_is_told_of_a_held_call_before_the_deadline_and_catches_up_later() {
+    let Some(cloud) = Cloud::start(&[("COUNTERSIGN_CORS_ORIGINS", "https://shop.example")]).await else {
+        return;
+    };
+    let world = deployed(&cloud, |_| {}).await;
+    let Some(mut page) = Page::open(&world).await else { return };
+    let path = "/v1/deployments/support-prod/ag-ui";
+    page.url = cloud.function_address() + path;
+
+    let held = page.send("?interrupts=true", ask_for_refund(&world)).await;
+    cloud.ledger().timeouts.insert(API, Duration::from_secs(2));
+    let resume = json!([{"interruptId": held["outcome"]["interrupts"][0]["id"], "status": "resolved"}]);
+    assert_eq!(page.send("", json!({"resume": resume})).await["type"], "RUN_FINISHED");
+    assert_eq!(page.screen().last().unwrap(), "(waiting)");
+
+    cloud.ledger().timeouts.clear();
+    world.approve(&world.read(&page.run()).await).await;
+    page.send("", json!({})).await;
+    assert_eq!(page.screen(), REFUNDED);
+    let refused = world.api.with("origin", "https://shop.example").post(path, json!({})).await;
+    assert_eq!(refused.header("access-control-allow-origin"), Some("https://shop.example"));
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! What a message can carry, and what an answer can be made to look like.
 
+pub mod ag_ui;
 mod attachments;
 mod tool_images;
 mod typed;
