@@ -75,6 +75,8 @@ class Annotations:
                 return f"Mapping[str, {value}]"
             case "string" if schema.get("format") == "date-time":
                 return "datetime.datetime | str"
+            case "string" if schema.get("format") == "date":
+                return "datetime.date | str"
             case scalar:
                 return SCALARS[scalar]
 

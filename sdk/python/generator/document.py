@@ -102,6 +102,8 @@ def load(source: Path) -> Json:
     del schemas["StreamFrame"]
     # It is for MCP clients, and ignores the key under which the layer retries.
     del document["paths"]["/v1/deployments/{id}/mcp"]
+    # It is for AG-UI clients.
+    del document["paths"]["/v1/deployments/{id}/ag-ui"]
     for path in document["paths"].values():
         for operation in path.values():
             simplify_operation(operation)

@@ -3,7 +3,7 @@
 import keyword
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import indent
 
 from .annotations import Annotations, model_name
@@ -15,10 +15,12 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 from . import models, params
 from . import models as _models  # For a method that has an argument named `models`.
+from ._message.attachments import Attachment, start, start_async
+from ._message.output import Output, TypedRun, json_schema_of, read_run
 from ._resource import AsyncResource, Request, Resource, segment
 from .client import AuthenticatedClient
 from .models import event
@@ -26,6 +28,8 @@ from .types import UNSET, Unset
 '''
 # The document has no way to say that this is sent as `metadata.KEY=VALUE`.
 METADATA_FILTER = {"type": "object", "additionalProperties": {"type": "string"}}
+# Such an argument also takes a Python type.
+SCHEMA = "output_schema"
 
 
 @dataclass
@@ -40,6 +44,10 @@ class Argument:
     def name(self) -> str:
         name = self.wire_name.lower().replace("-", "_")
         return f"{name}_" if keyword.iskeyword(name) else name
+
+    @property
+    def value(self) -> str:
+        return f"json_schema_of({SCHEMA})" if self.name == SCHEMA else self.name
 
     @property
     def declaration(self) -> str:
@@ -74,7 +82,7 @@ class Method:
             Argument(
                 name,
                 "body",
-                self.types.of(schema),
+                self.types.of(schema) + (" | type" if name == SCHEMA else ""),
                 name in required,
                 schema.get("description", ""),
             )
@@ -92,10 +100,10 @@ class Method:
             parameter.get("description", ""),
         )
 
-    def _signature(self) -> str:
-        in_path = {one.wire_name: one for one in self.arguments if one.place == "path"}
+    def _signature(self, arguments: list[Argument]) -> str:
+        in_path = {one.wire_name: one for one in arguments if one.place == "path"}
         parts = [in_path[name].declaration for name in re.findall("{(.+?)}", self.path)]
-        if named := [one.declaration for one in self.arguments if one.place != "path"]:
+        if named := [one.declaration for one in arguments if one.place != "path"]:
             parts += ["*", *named]
         return "".join(f"    {part},\n" for part in ["self", *parts])
 
@@ -114,15 +122,18 @@ class Method:
         parts = [repr(self.verb.upper()), f"f{path!r}"]
         for place in ("query", "header", "body"):
             here = [one for one in self.arguments if one.place == place]
-            if pairs := ", ".join(f"{one.wire_name!r}: {one.name}" for one in here):
+            if pairs := ", ".join(f"{one.wire_name!r}: {one.value}" for one in here):
                 parts.append(f"{place}={{{pairs}}}")
         if BINARY in self.body:
             parts.append("content=content")
         return f"Request({', '.join(parts)})"
 
+    def _send(self, is_async: bool) -> str:
+        return "(await self._send(request))" if is_async else "self._send(request)"
+
     def _answer(self, is_async: bool) -> tuple[str, str]:
         """The return type, and the statement that gives it."""
-        send = "(await self._send(request))" if is_async else "self._send(request)"
+        send = self._send(is_async)
         first, *others = (
             response.get("content") for response in self.operation["responses"].values()
         )
@@ -148,8 +159,55 @@ class Method:
         returned, statement = self._answer(is_async)
         define = "async def" if "await " in statement else "def"
         body = f"{self._docstring()}\nrequest = {self._request()}\n{statement}\n"
-        head = f"{define} {name}(\n{self._signature()}) -> {returned}:\n"
+        head = f"{define} {name}(\n{self._signature(self.arguments)}) -> {returned}:\n"
         return head + indent(body, "    ")
+
+
+class RunMethod(Method):
+    """Gives a Run, whose `output` is parsed if the caller names a type."""
+
+    def _answer(self, is_async: bool) -> tuple[str, str]:
+        return "models.Run", f"return read_run({self._send(is_async)}.json(), {SCHEMA})"
+
+    def code(self, name: str, is_async: bool) -> str:
+        typed = [
+            replace(one, annotation="type[Output]", required=True)
+            if one.name == SCHEMA
+            else one
+            for one in self.arguments
+        ]
+        define = "async def" if is_async else "def"
+        overloads = "".join(
+            f"@overload\n{define} {name}(\n{self._signature(arguments)}) -> {run}: ...\n\n"
+            for arguments, run in [
+                (typed, "TypedRun[Output]"),
+                (self.arguments, "models.Run"),
+            ]
+        )
+        return overloads + super().code(name, is_async)
+
+
+class StartRun(RunMethod):
+    def _body_arguments(self) -> list[Argument]:
+        arguments = super()._body_arguments()
+        (files,) = (one for one in arguments if one.name == "attachments")
+        files.annotation = "Sequence[Attachment]"
+        files.description += " A `Path` or `(name, bytes)` is uploaded first."
+        return arguments
+
+    def _send(self, is_async: bool) -> str:
+        if is_async:
+            return "(await start_async(self._send, request))"
+        return "start(self._send, request)"
+
+
+class GetRun(RunMethod):
+    def _body_arguments(self) -> list[Argument]:
+        description = "The type to parse the Run's `output` as. It is not sent."
+        return [Argument(SCHEMA, "nowhere", "type | None", False, description)]
+
+
+SPECIAL_METHODS = {"start_run": StartRun, "get_run": GetRun}
 
 
 def class_code(name: str, base: str, members: list[str]) -> str:
@@ -160,11 +218,13 @@ def resources_module(
     document: Json, names: dict[str, dict[str, str]], types: Annotations
 ) -> str:
     shared = document["components"]["parameters"]
-    methods = {
-        operation["operationId"]: Method(verb, path, operation, shared, types)
-        for path, operations in document["paths"].items()
-        for verb, operation in operations.items()
-    }
+    methods = {}
+    for path, operations in document["paths"].items():
+        for verb, operation in operations.items():
+            kind = SPECIAL_METHODS.get(operation["operationId"], Method)
+            methods[operation["operationId"]] = kind(
+                verb, path, operation, shared, types
+            )
     named = {id for resource in names.values() for id in resource.values()}
     if unnamed := sorted(methods.keys() - named):
         sys.exit(f"sdk/resources.json does not name: {', '.join(unnamed)}.")

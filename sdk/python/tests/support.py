@@ -61,15 +61,20 @@ class Server:
 
 
 class Model(shop.Shop):
-    """The user's message is the call to propose."""
+    """The user's message is the call to propose. `request_body` is the last that it got."""
+
+    reply, request_body = "Done.", None
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        last, message = body["messages"][-1], shop.say("Done.")
-        if last["role"] == "user" and last["content"].startswith("["):
-            action, arguments = json.loads(last["content"])
+        Model.request_body = body
+        last, message = body["messages"][-1], shop.say(self.reply)
+        if last["role"] == "user" and str(last["content"]).startswith('["'):
+            # An output schema is told on later lines.
+            action, arguments = json.loads(last["content"].partition("\n")[0])
             message = shop.call(f"billing__{action}", **arguments)
-        self.answer(200, {"choices": [{"message": message}]})
+        usage = {"prompt_tokens": 10, "completion_tokens": 2}
+        self.answer(200, {"choices": [{"message": message}], "usage": usage})
 
 
 class Pool:
@@ -194,7 +199,7 @@ class Relay(BaseHTTPRequestHandler):
                 self.end_headers()
                 self.wfile.write(answer.content)
 
-    do_GET = do_PUT = do_POST
+    do_DELETE = do_GET = do_PUT = do_POST
 
     def log_message(self, *_):
         pass

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from countersign import AsyncCountersign, Countersign, NotFoundError, models
+from countersign import AsyncCountersign, AuthError, Countersign, NotFoundError, models
 from countersign.api.artifacts import download_artifact, upload_artifact
 from countersign.types import File
 from support import PATIENCE, REPOSITORY, until
@@ -109,6 +109,56 @@ def test_a_runs_turns_and_a_documents_outline_are_read(admin):
     assert "Done." in json.dumps(turn.to_dict())
     document = {"openapi": "3.1.0", "paths": {"/a": {"get": {"tags": ["one"]}}}}
     assert admin.skill_imports.outline(document=document).tags["one"] == 1
+
+
+def test_an_end_users_key_reads_nothing_else(admin, live):
+    admin.deployments.create(name="widget", agent="clerk")
+    key = admin.end_user_keys.create(
+        "widget", principal="customer:42", context={"a": 1}
+    )
+    assert key.url.endswith("/ag-ui") and key.expires_at > datetime.now(UTC)
+    with pytest.raises(AuthError, match="end user"):
+        next(Countersign(live.url, key.token).runs.list())
+
+
+def test_a_priced_model_is_checked_counted_and_budgeted(admin):
+    model = admin.profiles.retrieve("obedient").models[0].to_dict()
+    prices = {"input": 1000, "output": 5000}
+    admin.profiles.save("priced", models=[model | {"prices": prices}])
+    admin.agents.create(
+        name="dear", instructions="Hi.", model_routing_profile_key="priced"
+    )
+    admin.deployments.create(name="priced", agent="dear")
+    run = admin.runs.create(deployment="priced", input="Hi", wait=30)
+    since = run.created_at.date()
+    report = admin.usage.retrieve(deployment="priced", since=since, group_by="model")
+    assert (
+        run.usage.cost_usd == report.usage.cost_usd == report.data[0].cost_usd == 0.02
+    )
+    budget = admin.budget.save(monthly_usd=5.5)
+    assert (budget.monthly_usd, budget.used_usd) == (5.5, 0.02)
+    budget = admin.budget.save(monthly_usd=None, expected_version=budget.version)
+    assert not budget.monthly_usd
+    # It calls no tool that it is not told to.
+    (checked,) = admin.profiles.check("priced").models
+    assert [step.ok for step in checked.steps[:2]] == [True, False]
+
+
+def test_cases_are_saved_and_evaluated(admin):
+    admin.deployments.create(name="judged", agent="clerk")
+    case = admin.cases.save(
+        "judged", "greets", messages=["Hi"], expect={"reply_contains": ["Done"]}
+    )
+    assert list(admin.cases.list("judged")) == [case]
+    change = {"instructions": "Be brief."}
+    evaluation = admin.evaluations.create(deployment="judged", change=change, wait=30)
+    assert evaluation.verdict == "passed"
+    (result,) = admin.evaluations.retrieve(evaluation.id).results
+    assert result.candidate[0].reply == "Done."
+    assert [one.id for one in admin.evaluations.list()] == [evaluation.id]
+    admin.cases.delete("judged", "greets")
+    with pytest.raises(NotFoundError):
+        admin.cases.retrieve("judged", "greets")
 
 
 def test_a_compensations_arguments_may_be_plain_strings():

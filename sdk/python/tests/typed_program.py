@@ -1,7 +1,10 @@
 """Only mypy reads this. Under --strict, an ignore that is not needed is an error."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import assert_type
+
+from pydantic import BaseModel
 
 from countersign import AsyncCountersign, Countersign, Event, Runner
 from countersign.models import Approval, Run
@@ -12,6 +15,21 @@ runner = Runner(pool="billing")
 @runner.action(effect="write", requires_evidence=[{"action": "get_order"}])
 def refund(cents: int) -> str:
     return str(cents)
+
+
+class Verdict(BaseModel):
+    refund: bool
+
+
+def typed(client: Countersign) -> None:
+    run = client.runs.create(
+        attachments=["art_1", Path("a.png"), ("b.csv", b"")], output_schema=Verdict
+    )
+    assert_type(run.output, Verdict | None)
+    many = client.runs.retrieve(run.id, output_schema=list[Verdict], wait=30)
+    assert_type(many.output, list[Verdict] | None)
+    assert_type(client.runs.create(output_schema={"type": "object"}), Run)
+    client.runs.create(attachments=[b"nameless"])  # type: ignore[list-item]
 
 
 def blocking(client: Countersign) -> None:
@@ -30,6 +48,8 @@ def blocking(client: Countersign) -> None:
 
 async def with_asyncio(client: AsyncCountersign) -> None:
     run = assert_type(await client.runs.create(input="Hello"), Run)
+    typed = await client.runs.retrieve(run.id, output_schema=Verdict)
+    assert_type(typed.output, Verdict | None)
     async for approval in client.approvals.list():
         assert_type(approval, Approval)
     async for event in client.follow(run.session):

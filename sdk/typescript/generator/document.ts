@@ -46,6 +46,8 @@ export function readDocument(path: string): Document {
   delete document.components.schemas.StreamFrame;
   // It is for MCP clients, and ignores the key under which the client retries.
   delete document.paths["/v1/deployments/{id}/mcp"];
+  // It is for AG-UI clients.
+  delete document.paths["/v1/deployments/{id}/ag-ui"];
   delete document.components.responses;
   operationsOf(document).forEach(simplify);
   nameEvents(document.components.schemas);

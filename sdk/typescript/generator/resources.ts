@@ -13,6 +13,9 @@ import {
 /** Resource, then method, then operation id. */
 export type Resources = Record<string, Record<string, string>>;
 
+/** These are in `RunsBase`. */
+const WRITTEN_BY_HAND = ["start_run", "get_run"];
+
 export function resourcesSource(
   document: Document,
   resources: Resources,
@@ -31,18 +34,22 @@ export function resourcesSource(
   );
 
   const classes = Object.entries(resources).map(([resource, methods]) => {
-    const sources = Object.entries(methods).map(([name, id]) =>
-      methodSource(camelCase(name), operations.get(id)!, document),
-    );
-    return `class ${pascalCase(resource)} extends Resource {\n${sources.join("\n\n")}\n}`;
+    const sources = Object.entries(methods)
+      .filter(([, id]) => !WRITTEN_BY_HAND.includes(id))
+      .map(([name, id]) =>
+        methodSource(camelCase(name), operations.get(id)!, document),
+      );
+    const base = resource === "runs" ? "RunsBase" : "Resource";
+    return `class ${pascalCase(resource)} extends ${base} {\n${sources.join("\n\n")}\n}`;
   });
   const fields = Object.keys(resources).map(
     (name) => `  readonly ${camelCase(name)} = new ${pascalCase(name)}(this);`,
   );
   return `// Generated from openapi.yaml and resources.json.
 
+import { RunsBase } from "../message/runs.js";
 import { List } from "../paging.js";
-import { type Bytes, type ByMetadata, type RequestOptions, Resource, request } from "../resource.js";
+import { type Bytes, type ByMetadata, type RequestOptions, Resource, request, type WithSchema } from "../resource.js";
 import { Operations } from "./sdk.gen.js";
 import type * as api from "./types.gen.js";
 
@@ -79,9 +86,11 @@ function methodSource(
   );
 
   const queryType = `NonNullable<${data}["query"]>`;
+  const bodyType = `NonNullable<${data}["body"]>`;
   const byMetadata = query.map(nameOf).includes("metadata");
   const fieldTypes = present(
-    body && `NonNullable<${data}["body"]>`,
+    body &&
+      (body.properties?.output_schema ? `WithSchema<${bodyType}>` : bodyType),
     query.length > 0 && (byMetadata ? `ByMetadata<${queryType}>` : queryType),
   );
   const needsFields =

@@ -26,7 +26,7 @@ export class NotFoundError extends ApiError {}
 export class ConflictError extends ApiError {}
 /** A 429 that waiting will cure. */
 export class RateLimitedError extends ApiError {}
-/** A token budget is spent. */
+/** A budget of tokens or dollars is spent. */
 export class BudgetExceededError extends ApiError {}
 /** 5xx. */
 export class ServerError extends ApiError {}

@@ -1,6 +1,8 @@
 /** What the generated resources stand on. */
 
 import type { Operations } from "./generated/sdk.gen.js";
+import { jsonSchemaOf } from "./message/output.js";
+import type { StandardSchema } from "./runner/standard-schema.js";
 
 export interface RequestOptions {
   /** For a `POST`. Give your own to be safe across a restart of your process. */
@@ -13,6 +15,14 @@ export type Bytes = Blob | Uint8Array | ArrayBuffer | string;
 export type ByMetadata<Query> = Omit<Query, "metadata"> & {
   /** Pairs that must all match. */
   metadata?: Record<string, string>;
+};
+
+export type WithSchema<Body extends { output_schema?: unknown }> = Omit<
+  Body,
+  "output_schema"
+> & {
+  /** A JSON Schema, or a Standard Schema such as Zod's. */
+  output_schema?: Body["output_schema"] | StandardSchema;
 };
 
 export class Resource {
@@ -53,7 +63,7 @@ export function request(
   const json: Record<string, unknown> = {};
   for (const [name, value] of Object.entries(fields)) {
     if (bodyExcept && !bodyExcept.includes(name)) {
-      json[name] = value;
+      json[name] = name === "output_schema" ? jsonSchemaOf(value) : value;
     } else if (name === "metadata") {
       for (const key in value) query[`metadata.${key}`] = value[key];
     } else {

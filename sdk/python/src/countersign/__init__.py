@@ -19,12 +19,15 @@ from ._errors import (
     Unreachable,
 )
 from ._events import Event
+from ._message.attachments import Attachment
+from ._message.output import InvalidOutput, TypedRun
 from ._paging import paginate, paginate_async
 from ._verdicts import Denied, Failed, Held, OutcomeUnknown
 from .version import API_VERSION
 
 if TYPE_CHECKING:
     from ._guard.guard import Guard
+    from ._message.image import ToolImage
     from ._runner import Runner
 else:
 
@@ -38,6 +41,10 @@ else:
             from ._runner import Runner
 
             return Runner
+        if name == "ToolImage":
+            from ._message.image import ToolImage
+
+            return ToolImage
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -45,6 +52,7 @@ __all__ = [
     "API_VERSION",
     "ApiError",
     "AsyncCountersign",
+    "Attachment",
     "AuthError",
     "BudgetExceededError",
     "Call",
@@ -55,6 +63,7 @@ __all__ = [
     "Failed",
     "Guard",
     "Held",
+    "InvalidOutput",
     "InvalidRequestError",
     "NotFoundError",
     "OutcomeUnknown",
@@ -62,6 +71,8 @@ __all__ = [
     "Refused",
     "Runner",
     "ServerError",
+    "ToolImage",
+    "TypedRun",
     "Unreachable",
     "current_call",
     "paginate",

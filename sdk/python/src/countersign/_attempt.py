@@ -4,6 +4,7 @@ import inspect
 import json
 import threading
 import time
+from base64 import b64encode
 from collections.abc import Awaitable, Coroutine
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,16 +12,34 @@ from typing import Any, Self
 from ._actions import Callee
 from ._call import Call, Refused
 from ._connection import describe, log
+from ._message.image import ToolImage, collecting_images
 from ._signature import Json
 
 LONGEST_MESSAGE = 4000
 LARGEST_BODY = 2 * 1024 * 1024
+LARGEST_BODY_WITH_IMAGES = 5 * 1024 * 1024
 
 
 @dataclass(frozen=True)
 class Result:
     body: bytes
     error: Json | None = None
+
+    @classmethod
+    def success(cls, output: bytes, images: list[ToolImage]) -> Self:
+        """Raises ValueError if it is too large."""
+        body, largest = b'{"output":%b}' % output, LARGEST_BODY
+        if images:
+            # As MCP content they reach the model. As artifacts they would go with the reply too.
+            parts = b",".join(
+                b'{"type":"image","data":"%b"}' % b64encode(image.content)
+                for image in images
+            )
+            form = b'{"mcp_result":{"structuredContent":%b,"content":[%b]}}'
+            body, largest = form % (output, parts), LARGEST_BODY_WITH_IMAGES
+        if len(body) > largest:
+            raise ValueError(f"It has {len(body)} bytes, and {largest} fit.")
+        return cls(body)
 
     @classmethod
     def failure(cls, message: str, **details: object) -> Self:
@@ -129,10 +148,8 @@ class Attempt:
     def _success(self, action: Callee, output: object) -> Result:
         self.returned = (output,)
         try:
-            body = b'{"output":%b}' % action.dump(output)
-            if len(body) > LARGEST_BODY:
-                raise ValueError(f"It has {len(body)} bytes, and {LARGEST_BODY} fit.")
+            with collecting_images() as images:
+                return Result.success(action.dump(output), images)
         except Exception as error:  # noqa: BLE001 - a serializer may raise anything
             log.warning("The result of `%s` cannot be sent. %s", action.name, error)
             return Result.unsendable(str(error))
-        return Result(body)

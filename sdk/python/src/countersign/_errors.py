@@ -40,7 +40,7 @@ class RateLimitedError(ApiError):
 
 
 class BudgetExceededError(ApiError):
-    """A token budget is spent."""
+    """A budget of tokens or dollars is spent."""
 
 
 class ServerError(ApiError):

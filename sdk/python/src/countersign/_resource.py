@@ -3,7 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Protocol, TypeVar
 from urllib.parse import quote
 
@@ -29,8 +29,8 @@ def segment(value: str | int) -> str:
 
 def plain(value: object) -> object:
     """The JSON form of what `json` does not know."""
-    if isinstance(value, datetime):
-        if value.utcoffset() is None:
+    if isinstance(value, date):
+        if isinstance(value, datetime) and value.utcoffset() is None:
             raise ValueError(f"The time {value} needs a time zone.")
         return value.isoformat()
     if isinstance(value, Mapping):
@@ -59,7 +59,7 @@ class Request:
             if isinstance(value, Mapping):
                 query |= {f"{name}.{key}": one for key, one in value.items()}
             elif value is not None:
-                query[name] = plain(value) if isinstance(value, datetime) else value
+                query[name] = plain(value) if isinstance(value, date) else value
         headers = {name: value for name, value in self.header.items() if value}
         content = self.content
         if self.body is not None:

@@ -3,8 +3,10 @@
 import { ApiError, InvalidRequestError, Unreachable } from "../errors.js";
 import type { ActionCall, Claim } from "../generated/types.gen.js";
 import type { Connection } from "./connection.js";
+import { separateImages } from "./image.js";
 
-const LARGEST_BODY_BYTES = 2 * 1024 * 1024;
+const LARGEST_BODY_MIB = 2;
+const LARGEST_BODY_WITH_IMAGES_MIB = 5;
 const LONGEST_MESSAGE = 4000;
 
 interface Failure {
@@ -64,15 +66,19 @@ function serialise(outcome: Outcome): string {
     const message = sendable(outcome.error.message);
     return JSON.stringify({ error: { ...outcome.error, message } });
   }
-  const output: string | undefined = JSON.stringify(outcome.output ?? null);
-  if (output === undefined) throw new TypeError("It has no JSON form.");
-  const body = `{"output":${output}}`;
-  // A server may hang up on a large body, which would look like an outage.
-  if (
-    body.length * 3 > LARGEST_BODY_BYTES &&
-    new Blob([body]).size > LARGEST_BODY_BYTES
-  ) {
-    throw new RangeError("It is larger than 2 MiB.");
+  const { json, parts } = separateImages(outcome.output ?? null);
+  if (json === undefined) throw new TypeError("It has no JSON form.");
+  if (!parts.length) return within(LARGEST_BODY_MIB, `{"output":${json}}`);
+  // As MCP content they reach the model. As artifacts they would go with the reply too.
+  const result = `{"structuredContent":${json},"content":${JSON.stringify(parts)}}`;
+  return within(LARGEST_BODY_WITH_IMAGES_MIB, `{"mcp_result":${result}}`);
+}
+
+/** A server may hang up on a large body, which would look like an outage. */
+function within(mebibytes: number, body: string): string {
+  const bytes = mebibytes * 1024 * 1024;
+  if (body.length * 3 > bytes && new Blob([body]).size > bytes) {
+    throw new RangeError(`It is larger than ${mebibytes} MiB.`);
   }
   return body;
 }

@@ -6,24 +6,30 @@ import { start, until } from "./process.js";
 import { startServer } from "./server.js";
 
 /** A model that proposes the call which the user's message spells out, and then replies. */
-function startModel() {
-  return listen(async (request, response) => {
+async function startModel() {
+  const model = { reply: "Done.", request: {} };
+  const listening = await listen(async (request, response) => {
     const body = (await json(request)) as {
-      messages: Record<string, string>[];
+      messages: { role: string; content: unknown }[];
     };
-    const last = body.messages.at(-1)!;
+    model.request = body;
+    const { role, content } = body.messages.at(-1)!;
+    // An output schema is told on later lines.
+    const [line] = String(content).split("\n");
     const proposal = () => ({
       id: crypto.randomUUID(),
       type: "function",
-      function: JSON.parse(last.content),
+      function: JSON.parse(line),
     });
     const message =
-      last.role === "user"
+      role === "user" && line.startsWith("{")
         ? { role: "assistant", tool_calls: [proposal()] }
-        : { role: "assistant", content: "Done." };
+        : { role: "assistant", content: model.reply };
+    const usage = { prompt_tokens: 10, completion_tokens: 2 };
     response.setHeader("content-type", "application/json");
-    response.end(JSON.stringify({ choices: [{ message }] }));
+    response.end(JSON.stringify({ choices: [{ message }], usage }));
   });
+  return Object.assign(model, listening);
 }
 
 /** A server for one test file, on which each test opens a pool of its own. */
@@ -140,5 +146,5 @@ export async function startPools(...flags: string[]) {
     };
   }
 
-  return { server, admin, openPool };
+  return { server, admin, openPool, model };
 }
