@@ -4,8 +4,9 @@ import argparse
 import statistics
 
 import uvloop
-from rig import answer_of, print_table, program, start_rig, until
-from systems import REPLY, Countersign, expect
+from ours import Countersign
+from rig import answer_of, expect, print_table, program, start_rig, until
+from system import REPLY
 
 AGENT = "langgraph_crash.py"
 

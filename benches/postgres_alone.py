@@ -1,6 +1,7 @@
 """What Postgres allows with no runtime: each step is one prepared statement that writes a row and an event."""
 
 import json
+import math
 import re
 import subprocess
 
@@ -15,10 +16,10 @@ FIRST = f"WITH r AS (INSERT INTO runs (version) VALUES (0) RETURNING id, version
 NEXT = f"WITH r AS (UPDATE runs SET version = version + 1 WHERE id = :run RETURNING id, version) {EVENT};\n"
 
 
-def runs_per_second(rig: Rig, steps: int, clients: int, seconds: int) -> float:
+def runs_per_second(rig: Rig, steps: int, clients: int, seconds: float) -> float:
     url = rig.fresh_database("bench")
     rig.query("bench", SCHEMA)
-    flags = f"-n -M prepared -f - -j 1 -c {clients} -T {seconds}".split()
+    flags = f"-n -M prepared -f - -j 1 -c {clients} -T {math.ceil(seconds)}".split()
     report = subprocess.check_output(
         [rig.postgres_programs / "pgbench", *flags, url],
         input=FIRST + NEXT * (steps - 1),

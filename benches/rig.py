@@ -8,16 +8,16 @@ import subprocess
 import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import aiohttp
 import psutil
 import psycopg
 from psycopg import sql
+from wire import Client
 
 Json = dict[str, Any]
 HERE = Path(__file__).resolve().parent
@@ -26,6 +26,7 @@ PYTHON_ENV = {
     "LANGSMITH_TRACING": "false",
     "PYTHONPYCACHEPREFIX": f"{sys.prefix}/pycache",
 }
+TOKENS = {"MODEL_TOKEN": "stub-model-token", "ACTION_TOKEN": "stub-action-token"}
 
 
 def free_port() -> int:
@@ -86,34 +87,34 @@ async def answer_of(script: str, env: dict[str, str], *arguments: str) -> Any:
     return json.loads(printed)
 
 
+def expect(answer: object, wanted: object) -> None:
+    if answer != wanted:
+        raise RuntimeError(f"the answer was {answer!r}, not {wanted!r}")
+
+
 async def until(holds: Callable[[], Awaitable[bool]], what: str) -> None:
     deadline = time.monotonic() + 120
     while not await holds():
         if time.monotonic() > deadline:
             raise RuntimeError(f"gave up waiting for {what}")
-        await asyncio.sleep(0.05)
-
-
-async def check_status(response: aiohttp.ClientResponse) -> None:
-    if not response.ok:
-        raise RuntimeError(f"{response.url} answered {await response.text()}")
-
-
-def client(port: int) -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(
-        f"http://127.0.0.1:{port}",
-        raise_for_status=check_status,
-        connector=aiohttp.TCPConnector(limit=0),
-        cookie_jar=aiohttp.DummyCookieJar(),
-    )
+        await asyncio.sleep(0.02)
 
 
 @dataclass
 class Rig:
     postgres_port: int
     postgres_programs: Path
-    stub_url: str
-    stub_http: aiohttp.ClientSession
+    stub_process: psutil.Process
+    stub_http: Client
+
+    @property
+    def stub_url(self) -> str:
+        return f"http://127.0.0.1:{self.stub_http.port}"
+
+    @property
+    def stub_env(self) -> dict[str, str]:
+        """What a program needs to call the stub."""
+        return {"STUB_URL": self.stub_url, **TOKENS}
 
     def url(self, database: str) -> str:
         return f"postgresql://countersign@127.0.0.1:{self.postgres_port}/{database}?sslmode=disable"
@@ -140,20 +141,20 @@ class Rig:
         self.query("postgres", "CHECKPOINT")
         return self.url(name)
 
-    async def stub(self, route: str) -> Json:
-        async with self.stub_http.post(route) as response:
-            return dict(await response.json())
+    async def stub(self, route: str, body: Json | None = None) -> Json:
+        return dict(await self.stub_http.send("POST", route, body))
 
-    async def check_counts(self, runs: int) -> Json:
+    async def check_counts(self, runs: int, webhooks: int = 0) -> Json:
+        """Each Run has made one keyed tool call and two model calls, with the right credentials."""
         counts = await self.stub("/reset")
-        if (counts["tool_calls"], counts["keys"], counts["model_calls"]) != (
-            runs,
-            runs,
-            2 * runs,
-        ):
-            raise RuntimeError(
-                f"{runs} Runs did not each make one tool call and two model calls"
-            )
+        wanted = {
+            "tool_calls": runs,
+            "keys": runs,
+            "model_calls": 2 * runs,
+            "webhooks": webhooks,
+            "refused": 0,
+        }
+        expect({name: counts[name] for name in wanted}, wanted)
         return counts
 
 
@@ -173,12 +174,13 @@ def postgres(port: int) -> Iterator[Path]:
 @asynccontextmanager
 async def start_rig() -> AsyncIterator[Rig]:
     port, stub_port = free_port(), free_port()
+    stub_env = {"STUB_PORT": str(stub_port), **TOKENS}
     with (
         postgres(port) as programs,
-        server(["node", "stub.mjs"], stub_port, {"STUB_PORT": str(stub_port)}),
+        server(["node", "stub.mjs"], stub_port, stub_env) as stub,
+        closing(Client(stub_port)) as stub_http,
     ):
-        async with client(stub_port) as stub_http:
-            yield Rig(port, programs, f"http://127.0.0.1:{stub_port}", stub_http)
+        yield Rig(port, programs, stub, stub_http)
 
 
 async def closed_loop(
@@ -198,7 +200,9 @@ async def closed_loop(
             await run()
             done += 1
 
-    await asyncio.gather(*(one_client() for _ in range(clients)))
+    # A system that hangs must not hang the benchmark.
+    async with asyncio.timeout(min(seconds + 120, 3600)):
+        await asyncio.gather(*(one_client() for _ in range(clients)))
     return done, done / (time.monotonic() - began)
 
 
@@ -206,15 +210,6 @@ def mebibytes(process: psutil.Process, field: str) -> float:
     """VmRSS for now, or VmHWM for the peak."""
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.split(f"{field}:")[1].split()[0]) / 1024
-
-
-def postgres_cpu_seconds(rig: Rig) -> float:
-    """Of the whole cluster, autovacuum included."""
-    seconds = 0.0
-    for each in (*rig.postmaster.children(), rig.postmaster):
-        with suppress(psutil.NoSuchProcess):
-            seconds += sum(each.cpu_times()[:4])
-    return seconds
 
 
 def print_table(headings: list[str], rows: list[list[str]]) -> None:

@@ -4,13 +4,13 @@ import argparse
 import asyncio
 import statistics
 import time
-import uuid
 
 import psutil
 import uvloop
 from countersign._ask import IDLE_WAIT_SECONDS, WAIT_SECONDS
-from rig import Rig, postgres_cpu_seconds, print_table, program, start_rig
-from systems import Countersign, expect
+from cpu import family_cpu_seconds
+from ours import Countersign
+from rig import Rig, expect, print_table, program, start_rig
 
 KINDS = {"read": "A read", "keyed": "A keyed write", "unkeyed": "An unkeyed write"}
 # Keeps the driver's requests out of the time that is measured, and lets the Runner wait again.
@@ -31,10 +31,10 @@ async def pickup_ms(system: Countersign, action: str) -> tuple[float, float]:
     The call becomes ready in a commit between those two.
     """
     call = {"binding": "clock", "action": action, "arguments": {}}
-    body, key = {"deployment": "clock", "calls": [call]}, uuid.uuid4().hex
+    body = {"deployment": "clock", "calls": [call]}
     await asyncio.sleep(QUIET_SECONDS)
     sent = time.monotonic()
-    run = await system.send("/v1/runs", body, key=key)
+    run = await system.send("/v1/runs", body)
     answered = time.monotonic()
     expect((run.get("wake") or {}).get("condition"), "runner")
     await asyncio.sleep(QUIET_SECONDS)
@@ -74,7 +74,7 @@ async def cpu_row(
     system: Countersign, server: psutil.Process, seconds: float
 ) -> list[str]:
     def used() -> tuple[float, float, float]:
-        postgres = postgres_cpu_seconds(system.rig)
+        postgres = family_cpu_seconds(system.rig.postmaster)
         return time.monotonic(), sum(server.cpu_times()[:2]), postgres
 
     asked_before, before = await system.runners("idle"), used()

@@ -8,19 +8,19 @@ import time
 import psutil
 import uvloop
 from copies import top_up
+from cpu import family_cpu_seconds
+from ours import Countersign
 from rig import (
     Rig,
     closed_loop,
     mebibytes,
-    postgres_cpu_seconds,
     print_table,
     start_rig,
     until,
 )
 from search import search
-from systems import Countersign
+from system import CLIENTS
 
-CLIENTS = 32
 BUSY_CONNECTIONS = """SELECT count(*) FROM pg_stat_activity
     WHERE datname = current_database() AND application_name = 'countersign' AND state <> 'idle'"""
 SESSION_BYTES = """SELECT sum(octet_length(record)) FROM (SELECT unnest(records) AS record FROM events UNION ALL SELECT record FROM runs
@@ -78,9 +78,9 @@ async def soak(system: Countersign, process: psutil.Process, minutes: int) -> No
     """The driver's work never changes, so its CPU time shows how fast the machine was."""
     rig, rows = system.rig, []
     for minute in range(1, minutes + 1):
-        postgres, driver = postgres_cpu_seconds(rig), time.process_time()
+        postgres, driver = family_cpu_seconds(rig.postmaster), time.process_time()
         runs, per_second = await rate(system, 60)
-        postgres = postgres_cpu_seconds(rig) - postgres
+        postgres = family_cpu_seconds(rig.postmaster) - postgres
         driver = time.process_time() - driver
         jobs = rig.query("bench", "SELECT pg_total_relation_size('jobs')") / 2**20
         rows.append(

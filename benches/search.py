@@ -6,9 +6,9 @@ import statistics
 import time
 
 from copies import top_up
+from ours import Countersign
 from psycopg import sql
 from rig import Rig, print_table
-from systems import Countersign
 
 ROUNDS = 9
 # Copies share the original's words, so each also gets one of its own and one that a thousandth of them have.

@@ -1,84 +1,125 @@
-// A loopback model and tool, which answer at once. Its port is STUB_PORT.
-//   POST /v1/chat/completions  one `send_note` call, and a reply once there is a tool result
+// A loopback model, tool and webhook receiver. It takes STUB_PORT, MODEL_TOKEN and ACTION_TOKEN.
+//   POST /v1/chat/completions  answers a user with one `send_note` call, and its result with a reply
 //   POST /tool                 counts calls, and their Idempotency-Key headers
+//   POST /open/…               the same two, for a client that has no credentials
+//   POST /webhook              counts the Runs whose `run.completed` has come
+//   POST /slow {ms}            from now on, the model takes so long
 //   POST /hold, /release       from the one to the other, the model's answers wait
 //   POST /hold-tool            until /release, the tool's answers wait, though each call is counted
-//   POST /reset                gives the counts, and when each Run's tool was first called, and forgets them
-import { createServer } from "node:http";
+//   POST /counts               gives the counts
+//   POST /reset                gives them, and when each Run's tool was first called, and forgets them
+import { serve } from "./wire.mjs";
 
 /** @typedef {Record<string, any>} Json */
+/** @typedef {import("./wire.mjs").Request} Request */
 
-const fresh = () => ({ modelCalls: 0, toolCalls: 0, keys: new Set(), firstHit: new Map() });
+const BEARER = /\r\nauthorization: *Bearer (\S+)/i;
+const KEY = /\r\nidempotency-key: *(\S+)/i;
+const USAGE = '"usage":{"prompt_tokens":20,"completion_tokens":10,"total_tokens":30}';
+
+/** @type {(message: string, reason: string) => string} */
+const completion = (message, reason) =>
+  `{"object":"chat.completion","model":"stub","choices":[{"index":0,"message":{"role":"assistant",${message}},"finish_reason":"${reason}"}],${USAGE}}`;
+const REPLY = completion('"content":"Note sent."', "stop");
+
+const fresh = () => ({
+  modelCalls: 0,
+  modelBytes: 0,
+  toolCalls: 0,
+  refused: 0,
+  keys: new Set(),
+  notified: new Set(),
+  firstHit: new Map(),
+});
 let state = fresh();
-/** @type {(() => void)[] | null} */
+let callIds = 0;
+let modelMs = 0;
+/** @type {{ route: Route, answers: (() => void)[] } | null} */
 let held = null;
-let heldRoute = "";
 
-/** @type {(route: string) => Json} */
-function hold(route) {
-  heldRoute = route;
-  return { held: (held ??= []).length };
-}
+/** @typedef {(request: Request) => string} Route */
 
-/** @type {(request: { model: string, messages: Json[], tools: Json[] }) => Json} */
-function completion({ model, messages, tools }) {
+/** @type {Route} */
+function model({ body }) {
   state.modelCalls += 1;
-  const done = messages.some((message) => message.role === "tool");
+  state.modelBytes += body.length;
+  /** @type {{ messages: Json[], tools: Json[] }} */
+  const { messages, tools } = JSON.parse(body);
+  const last = messages[messages.length - 1];
+  if (last.role === "tool") return REPLY;
+  const name = tools.find((tool) => tool.function.name.endsWith("send_note"))?.function.name;
   // The user's message names the Run. Echoed in the arguments, it lets /tool tell Runs apart.
-  const text = messages.find((message) => message.role === "user")?.content;
-  const name = tools.map((tool) => tool.function.name).find((name) => name.endsWith("send_note"));
-  const call = {
-    id: `call_${state.modelCalls}`,
-    type: "function",
-    function: { name, arguments: JSON.stringify({ text }) },
-  };
-  const message = done
-    ? { role: "assistant", content: "Note sent." }
-    : { role: "assistant", content: null, tool_calls: [call] };
-  return {
-    object: "chat.completion",
-    model,
-    choices: [{ index: 0, message, finish_reason: done ? "stop" : "tool_calls" }],
-    usage: { prompt_tokens: 20, completion_tokens: 10, total_tokens: 30 },
-  };
+  const text = JSON.stringify(JSON.stringify({ text: last.content }));
+  const call = `{"id":"call_${++callIds}","type":"function","function":{"name":"${name}","arguments":${text}}}`;
+  return completion(`"content":null,"tool_calls":[${call}]`, "tool_calls");
 }
 
-/** @type {Record<string, (body: any, headers: Json) => Json>} */
-const routes = {
-  "/v1/chat/completions": completion,
-  "/tool"({ text }, headers) {
-    state.toolCalls += 1;
-    state.keys.add(headers["idempotency-key"]);
-    if (!state.firstHit.has(text)) state.firstHit.set(text, Number(process.hrtime.bigint()) / 1e6);
-    return { sent: true };
-  },
-  "/hold": () => hold("/v1/chat/completions"),
-  "/hold-tool": () => hold("/tool"),
+/** @type {Route} */
+function tool({ head, body }) {
+  state.toolCalls += 1;
+  const key = KEY.exec(head);
+  if (key) state.keys.add(key[1]);
+  const { text } = JSON.parse(body);
+  if (!state.firstHit.has(text)) state.firstHit.set(text, Number(process.hrtime.bigint()) / 1e6);
+  return '{"sent":true}';
+}
+
+/** @type {Route} */
+function webhook({ body }) {
+  const { type, data } = JSON.parse(body);
+  if (type === "run.completed") state.notified.add(data.id);
+  return "{}";
+}
+
+const counts = () => ({
+  model_calls: state.modelCalls,
+  model_bytes: state.modelBytes,
+  tool_calls: state.toolCalls,
+  keys: state.keys.size,
+  webhooks: state.notified.size,
+  refused: state.refused,
+});
+
+/** @type {(route: Route) => Json} */
+const hold = (route) => ({ held: (held ??= { route, answers: [] }).answers.length });
+
+/** @type {Record<string, (body: string) => Json>} */
+const controls = {
+  "/slow": (body) => ({ ms: (modelMs = JSON.parse(body).ms) }),
+  "/hold": () => hold(model),
+  "/hold-tool": () => hold(tool),
   "/release"() {
-    held?.forEach((answer) => answer());
+    held?.answers.forEach((answer) => answer());
     held = null;
     return {};
   },
+  "/counts": counts,
   "/reset"() {
-    const { modelCalls, toolCalls, keys, firstHit } = state;
+    const all = { ...counts(), first_hit_ms: Object.fromEntries(state.firstHit) };
     state = fresh();
-    return {
-      model_calls: modelCalls,
-      tool_calls: toolCalls,
-      keys: keys.size,
-      first_hit_ms: Object.fromEntries(firstHit),
-    };
+    return all;
   },
 };
 
-createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
-  let body = "";
-  request.setEncoding("utf8").on("data", (chunk) => (body += chunk));
-  request.on("end", () => {
-    const text = JSON.stringify(routes[String(request.url)](JSON.parse(body || "{}"), request.headers));
-    const headers = { "content-type": "application/json", "content-length": Buffer.byteLength(text) };
-    const answer = () => void response.writeHead(200, headers).end(text);
-    if (held && request.url === heldRoute) held.push(answer);
-    else answer();
-  });
-}).listen({ port: Number(process.env.STUB_PORT), host: "127.0.0.1", backlog: 4096 });
+/** @type {Map<string, { route: Route, token?: string }>} */
+const routes = new Map([
+  ["/v1/chat/completions", { route: model, token: process.env.MODEL_TOKEN }],
+  ["/tool", { route: tool, token: process.env.ACTION_TOKEN }],
+  ["/open/v1/chat/completions", { route: model }],
+  ["/open/tool", { route: tool }],
+  ["/webhook", { route: webhook }],
+]);
+
+serve(Number(process.env.STUB_PORT), (request) => {
+  const { path, head, body, answer } = request;
+  const found = routes.get(path);
+  if (!found) return answer(200, JSON.stringify(controls[path](body)));
+  if (BEARER.exec(head)?.[1] !== found.token) {
+    state.refused += 1;
+    return answer(401, '{"error":{"message":"Wrong credential."}}');
+  }
+  const json = found.route(request);
+  if (held?.route === found.route) held.answers.push(() => answer(200, json));
+  else if (modelMs && found.route === model) setTimeout(answer, modelMs, 200, json);
+  else answer(200, json);
+});

@@ -15,6 +15,8 @@ from aiohttp import web
 
 Message = dict[str, Any]
 PENDING = "pending"
+MODEL_HEADERS = {"Authorization": f"Bearer {os.environ['MODEL_TOKEN']}"}
+ACTION_HEADERS = {"Authorization": f"Bearer {os.environ['ACTION_TOKEN']}"}
 TOOLS = [
     {
         "type": "function",
@@ -41,13 +43,15 @@ def _stub() -> aiohttp.ClientSession:
 
 async def call_model(messages: list[Message]) -> Message:
     request = {"model": "stub", "messages": messages, "tools": TOOLS}
-    async with _stub().post("/v1/chat/completions", json=request) as response:
+    async with _stub().post(
+        "/v1/chat/completions", json=request, headers=MODEL_HEADERS
+    ) as response:
         message: Message = (await response.json())["choices"][0]["message"]
         return message
 
 
 async def write(arguments: dict[str, Any], key: str) -> str:
-    headers = {"Idempotency-Key": key}
+    headers = ACTION_HEADERS | {"Idempotency-Key": key}
     async with _stub().post("/tool", json=arguments, headers=headers) as response:
         return await response.text()
 

@@ -1,40 +1,10 @@
 // DBOS Transact (TypeScript SDK): the twin of peer_dbos.py, with the HTTP face of peer_common.py.
-import { Agent, createServer, request } from "node:http";
+import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { DBOS } from "@dbos-inc/dbos-sdk";
+import { PENDING, callModel, callTool } from "./peer_common.mjs";
 
 /** @typedef {Record<string, any>} Json */
-
-const PENDING = "pending";
-const parameters = { type: "object", properties: { text: { type: "string" } } };
-const tools = [{ type: "function", function: { name: "send_note", parameters } }];
-const keepAlive = new Agent({ keepAlive: true });
-
-/** @type {(path: string, body: string, headers?: Record<string, string>) => Promise<any>} */
-function post(path, body, headers = {}) {
-  const options = {
-    method: "POST",
-    agent: keepAlive,
-    headers: { "content-type": "application/json", ...headers },
-  };
-  return new Promise((resolve, reject) => {
-    request(process.env.STUB_URL + path, options, (response) => resolve(json(response)))
-      .on("error", reject)
-      .end(body);
-  });
-}
-
-/** @type {(messages: Json[]) => Promise<Json>} */
-async function callModel(messages) {
-  const reply = await post("/v1/chat/completions", JSON.stringify({ model: "stub", messages, tools }));
-  return reply.choices[0].message;
-}
-
-/** @type {(id: string, call: Json) => Promise<Json>} */
-async function callTool(id, call) {
-  const result = await post("/tool", call.function.arguments, { "idempotency-key": `${id}:${call.id}` });
-  return { role: "tool", tool_call_id: call.id, content: JSON.stringify(result) };
-}
 
 const agent = DBOS.registerWorkflow(
   /** @type {(id: string, approval: boolean) => Promise<string>} */
