@@ -9,13 +9,19 @@ import { badge, count, notice, when } from "../parts/parts.js";
 
 /** Gives a way to look up how a catalog's Skill was adopted. @returns {Promise<(skill: Api.SkillRef) => Adoption>} */
 export async function adoptions() {
-  /** @type {Api.SkillProposal[]} */
-  const proposals = can("list_skill_proposals") ? await all("/skill-proposals?status=submitted") : [];
-  return ({ id, source, version }) =>
-    proposals.find(
+  if (!can("list_skill_proposals") || !can("list_skill_sources")) return () => null;
+  /** @type {[Api.SkillProposal[], Api.SkillSource[]]} */
+  const [proposals, sources] = await Promise.all([
+    all("/skill-proposals?status=submitted"),
+    all("/skill-sources"),
+  ]);
+  return ({ id, source, version }) => {
+    const origin = sources.find((each) => each.source === source)?.id;
+    return proposals.find(
       ({ adoption, submission }) =>
-        adoption?.skill_id === id && adoption.skill_version <= version && submission?.skill_source === source,
+        adoption?.skill_id === id && adoption.skill_version <= version && submission?.skill_source === origin,
     )?.adoption;
+  };
 }
 
 /** @param {Adoption} adoption */
