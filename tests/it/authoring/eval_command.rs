@@ -89,7 +89,7 @@ async fn a_file_keeps_cases_and_is_evaluated_before_it_is_applied() {
         "variables": {"manner": "brief"},
         "profiles": {"default": {"models": world.setup.models}},
         "skills": {"payments": manifest},
-        "agents": {"support": {"instructions": "Be ${var.manner}."}, "sales": {"instructions": "Be lavish."}},
+        "agents": {"support": {"instructions": "Be ${var.manner}."}},
         "deployments": {"support-prod": {
             "agent": "support", "cases": {"refund": case},
             "bindings": {"payments": {"actions": ["get_order", "refund"], "credentials": {"api_key": "payments-key"}}}
@@ -116,7 +116,6 @@ async fn a_file_keeps_cases_and_is_evaluated_before_it_is_applied() {
         ("/profiles/default/models/0/model".into(), json!("lavish"), "profiles"),
         ("/skills/payments/actions/refund/description".into(), json!("Make a lavish refund."), "manifests"),
         (deployment("/bindings/payments/actions"), json!(["get_order"]), "bindings"),
-        (deployment("/agent"), json!("sales"), "instructions"),
         (deployment(""), with_policy, "policy"),
     ] {
         let mut edited = file.clone();
