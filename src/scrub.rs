@@ -119,6 +119,23 @@ fn unescape(text: &[u8]) -> Option<(u8, usize)> {
     }
 }
 
+/// Some servers repeat an image in their structured content, where a model would be given it as text.
+pub fn without_image_data(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(without_image_data).collect(),
+        Value::Object(fields) => {
+            let is_image =
+                fields.get("type").is_some_and(|kind| kind == "image") && fields.contains_key("mimeType");
+            let kept = fields.into_iter().map(|(name, field)| match field {
+                Value::String(_) if is_image && name == "data" => (name, Value::from("")),
+                field => (name, without_image_data(field)),
+            });
+            kept.collect()
+        }
+        other => other,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use base64::engine::general_purpose::STANDARD;

@@ -181,6 +181,11 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
     api.send("PUT", "/credentials/spare", credential)
     api.send("PUT", "/model-routing-profiles/spare", {"models": [author]})
 
+    for name in ("refund", "spare"):
+        case = {"session": run["session"]}
+        api.send("PUT", f"/deployments/support-prod/cases/{name}", case)
+    api.send("POST", "/evaluations?wait=60", {"deployment": "support-prod"})
+
     seed_work(api, shop_url)
     seed_starters(api)
     for slug in ("tides", "spare"):
@@ -203,6 +208,7 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
         "credential-requests",
         "setup-requests",
         "agent-drafts",
+        "evaluations",
         "webhooks",
         "webhook-deliveries",
     )
@@ -222,6 +228,7 @@ def seed(api: Api, shop_url: str) -> dict[str, list[str]]:
         "deployments": ids("/deployments?name=support-prod"),
         "versions": ["1"],
         "bindings": ["payments"],
+        "cases": ["refund"],
         "credentials": ["payments-key"],
         "model-routing-profiles": ["default"],
     }

@@ -52,6 +52,16 @@ def pin_addresses(case: Any) -> None:
             case.body[field] = pinned(case.body[field])
 
 
+def pin_checked_profile(case: Any) -> None:
+    """The API itself calls a profile's models to check them, so only a seeded one is checked."""
+    if "/model-routing-profiles/" not in case.path:
+        return
+    if case.path.endswith("/check"):
+        case.path_parameters["key"] = "author"
+    elif case.path_parameters.get("key") == "author":
+        case.path_parameters["key"] = "spare"
+
+
 def spare_needed_records(case: Any) -> None:
     """Schemathesis also tries the ids that it has seen in answers."""
     if case.method == "DELETE" and "/skill-sources" in case.path:
@@ -106,6 +116,7 @@ def before_call(context: Any, case: Any, kwargs: dict[str, Any]) -> None:
     if chance.random() < 0.6:
         aim_at_real_records(case)
     pin_addresses(case)
+    pin_checked_profile(case)
     spare_needed_records(case)
     if "wait" in case.query:
         case.query["wait"] = 0

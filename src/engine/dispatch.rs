@@ -55,7 +55,7 @@ async fn send_one(
     shift: &Shift,
     live: &Live,
     call: &ActionCall,
-    images: &OnceLock<Vec<(String, Vec<u8>)>>,
+    images: &OnceLock<Vec<Vec<u8>>>,
 ) -> Result<Outcome> {
     let (services, state) = (&*shift.services, &live.state);
     let granted = state.surroundings.setup.action(&call.binding, &call.action);

@@ -39,7 +39,7 @@ pub struct Sending<'a> {
     /// Set where the model chose the address. The secret then goes only to the origins that it lists.
     pub reach: Option<&'a Reach<'a>>,
     /// Takes the media type and bytes of the result's images.
-    pub images: &'a OnceLock<Vec<(String, Vec<u8>)>>,
+    pub images: &'a OnceLock<Vec<Vec<u8>>>,
 }
 
 /// A result, with any warning about it.

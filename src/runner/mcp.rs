@@ -20,6 +20,7 @@ use super::api::{self, Api};
 use super::claim::{Registered, Work, failed, not_started};
 use super::mcp_config::ServerConfig;
 use super::{Error, limits};
+use crate::scrub::without_image_data;
 
 pub struct Server {
     config: Arc<ServerConfig>,
@@ -108,6 +109,9 @@ impl Server {
     /// Only what the tool said is scrubbed: a value such as `content` must not break the envelope.
     fn scrubbed(&self, mut result: Value) -> Value {
         let parts = result["content"].as_array_mut().map(std::mem::take).unwrap_or_default();
+        if parts.iter().any(|part| part["type"] == "image") {
+            result["structuredContent"] = without_image_data(result["structuredContent"].take());
+        }
         let mut room = limits::IMAGE_BYTES.saturating_sub(result["structuredContent"].to_string().len());
         let parts = parts.into_iter().map(|mut part| {
             let pointer = if part.get("resource").is_some() { "/resource/blob" } else { "/data" };

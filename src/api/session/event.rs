@@ -16,7 +16,8 @@ use crate::domain::common::limits;
 use crate::domain::common::page::{Page, Paging};
 use crate::domain::session::call::approval::Approval;
 use crate::domain::session::card::{CredentialRequest, SetupRequest};
-use crate::domain::session::event::{Event, Message};
+use crate::domain::session::event::{Event, Message, MessageRole};
+use crate::domain::session::failure::without_cause;
 use crate::domain::session::run::Run;
 use crate::store;
 use crate::store::queue::signals::Watch;
@@ -76,7 +77,13 @@ pub async fn list_session_messages(
         &paging,
     )
     .await?;
-    Ok(Json(Page::new(data.into_iter().filter_map(Event::into_message).collect(), next_cursor)))
+    let messages = data.into_iter().filter_map(Event::into_message).map(|message| match message.role {
+        MessageRole::Assistant if caller.end_user.is_some() => {
+            Message { text: without_cause(message.text), ..message }
+        }
+        _ => message,
+    });
+    Ok(Json(Page::new(messages.collect(), next_cursor)))
 }
 
 #[derive(Deserialize, IntoParams)]

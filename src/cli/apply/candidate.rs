@@ -48,7 +48,7 @@ impl Pass<'_> {
                 && change.change != Verb::Unchanged
         }) {
             eprintln!(
-                "The file's cases differ from the server's, which are the ones replayed. Apply them first."
+                "The file's cases differ from the server's, which are the ones replayed. Apply them first, without the change."
             );
         }
 
@@ -66,7 +66,10 @@ impl Pass<'_> {
         } else if let Some(named) = &declared.agent {
             let mut agent = self.named("agents", "/agents", named).await?;
             if declared.agent_version.is_none() && self.changes(&format!("agents.{named}")) {
-                for field in ["instructions", "model_routing_profile_key", "output_schema"] {
+                let deployed =
+                    self.api.get(&format!("/agents/{named}/versions/{}", live["agent_version"])).await?;
+                let fields = ["instructions", "model_routing_profile_key", "output_schema"].into_iter();
+                for field in fields.filter(|field| agent[field] != deployed[field]) {
                     change[field] = agent[field].clone();
                 }
             } else {

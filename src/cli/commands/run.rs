@@ -199,6 +199,9 @@ pub async fn run(command: Option<Command>, output: Output) -> Result<()> {
                 ("unsettled", unsettled.then_some("true")),
             ];
             let mut runs = filter.list(&api, "/runs", &more).await?;
+            for run in runs.iter_mut().filter(|run| !output.json && run["simulated"] == true) {
+                run["status"] = format!("{} (simulated)", run["status"].as_str().unwrap_or_default()).into();
+            }
             for run in
                 runs.iter_mut().filter(|run| !output.json && run["troubles"]["unknown"].as_u64() > Some(0))
             {

@@ -10,6 +10,7 @@ use super::http_action::{HttpAction, HttpAuth, HttpMethod, check_header};
 use super::manifest::{Action, Manifest};
 use crate::domain::common::error::{Error, Result};
 use crate::domain::common::{json, limits};
+use crate::scrub::without_image_data;
 
 const HEADER_MARK: &str = "x-mcp-header";
 /// The field that is added to structured content for what else the result says.
@@ -126,7 +127,9 @@ pub fn output(result: &Value) -> (Value, Option<Value>) {
     // Our SDKs put a function's images beside its output, with no type. They are no part of it.
     let more = more.filter(|(_, part)| part["type"] != "image" || part.get("mimeType").is_some());
     let more: Vec<_> = more.map(|(_, part)| part.clone()).collect();
-    (structured.clone(), (!more.is_empty()).then(|| content(more)))
+    let has_images = parts.iter().any(|part| part["type"] == "image");
+    let structured = if has_images { without_image_data(structured.clone()) } else { structured.clone() };
+    (structured, (!more.is_empty()).then(|| content(more)))
 }
 
 /// An object's own fields stay where they are, since an undo may point at them.
@@ -139,17 +142,17 @@ pub fn joined(mut output: Value, more: Option<Value>) -> Value {
     output
 }
 
-/// The media type and bytes of a result's images.
-pub fn images(result: &Value) -> Vec<(String, Vec<u8>)> {
+/// The bytes of a result's images.
+pub fn images(result: &Value) -> Vec<Vec<u8>> {
     let parts = result["content"].as_array().into_iter().flatten().filter(|_| result["isError"] != true);
     let images = parts.filter_map(|part| {
         let (holder, data) = part.get("resource").map_or((part, "data"), |resource| (resource, "blob"));
         let media_type = holder["mimeType"].as_str().unwrap_or_default();
         (part["type"] == "image" || media_type.starts_with("image/")).then_some(())?;
-        Some((media_type.to_owned(), STANDARD.decode(holder[data].as_str()?).ok()?))
+        STANDARD.decode(holder[data].as_str()?).ok()
     });
     images
-        .filter(|(_, bytes)| (1..=limits::ARTIFACT_BYTES).contains(&bytes.len()))
+        .filter(|bytes| (1..=limits::ARTIFACT_BYTES).contains(&bytes.len()))
         .take(limits::IMAGES_PER_CALL)
         .collect()
 }

@@ -63,10 +63,15 @@ impl Artifact {
         };
         let kind = declared.parse().ok().filter(says_something);
         let kind = kind.unwrap_or_else(|| mime_guess::from_path(name).first_or_octet_stream());
+        // A file that only claims such a type would get a whole request to the model refused.
+        let claimed = match kind.essence_str() {
+            "image/png" | "image/jpeg" | "image/gif" | "image/webp" => "application/octet-stream",
+            other => other,
+        };
         let id = new_id("art");
         Ok(Self {
             name: name.into(),
-            media_type: type_by_content(content).unwrap_or(kind.essence_str()).into(),
+            media_type: type_by_content(content).unwrap_or(claimed).into(),
             bytes: content.len(),
             url: format!("/v1/artifacts/{id}"),
             id,

@@ -94,6 +94,13 @@ pub struct Failure {
 /// Ends the message of a failure of the model that will only happen again.
 pub const LASTING: &str = "Waiting will not help: an admin must check the model's settings and key.";
 
+const APOLOGY: &str = "I could not finish this.";
+
+/// A reply for an end user. A failure's cause is kept from them, since it may quote a provider or a budget.
+pub fn without_cause(reply: String) -> String {
+    if reply.starts_with(APOLOGY) { format!("{APOLOGY} Please try again later.") } else { reply }
+}
+
 impl Failure {
     /// The kernel's own reply for a failed Run: what failed, why, and how to retry.
     pub fn reply(&self) -> String {
@@ -112,6 +119,6 @@ impl Failure {
             FailureCode::CompensationIncomplete => "To retry, fix the cause and compensate the Run again.",
             _ => "To retry, fix the cause and send a new message.",
         };
-        format!("I could not finish this. {} {remedy}", self.message)
+        format!("{APOLOGY} {} {remedy}", self.message)
     }
 }

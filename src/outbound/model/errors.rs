@@ -41,7 +41,7 @@ const FILTER_PHRASES: &[&str] = &["\"content_filter\"", "responsibleaipolicyviol
 const NO_VISION: &str = "image input";
 /// A complaint with one of these may be about the images, or about the field for structured output.
 pub const IMAGE_WORDS: &[&str] =
-    &["image", "vision", "multimodal", "multi-modal", "inline_data", "inlinedata"];
+    &["image", "pdf", "vision", "multimodal", "multi-modal", "inline_data", "inlinedata"];
 pub const SCHEMA_WORDS: &[&str] = &[
     "schema",
     "response_format",

@@ -50,7 +50,8 @@ impl Item<'_> {
 #[derive(Clone, Copy, Default)]
 pub struct Without {
     pub reasoning: bool,
-    pub tool_images: bool,
+    /// All but those of the newest message, which are what the user asks about.
+    pub other_files: bool,
 }
 
 #[derive(Clone)]
@@ -86,6 +87,20 @@ fn show<'a>(words: &mut Cow<str>, files: &'a Files, at: usize, wanted: Vec<&Show
     media
 }
 
+fn newest_message(request: &Request) -> Option<usize> {
+    request.transcript.iter().rposition(|entry| matches!(entry, Entry::User(_)))
+}
+
+/// Whether `Without::other_files` would leave any out.
+pub fn has_other_files(request: &Request, history: &[Item]) -> bool {
+    let newest_message = newest_message(request);
+    history.iter().enumerate().any(|(position, item)| match item {
+        Item::Results(all) => all.iter().any(|one| !one.images.is_empty()),
+        Item::User(_, media) => !media.is_empty() && Some(position) != newest_message,
+        _ => false,
+    })
+}
+
 pub fn items<'a>(request: &Request<'a>, without: Without) -> Vec<Item<'a>> {
     let (mut summary, mut open_calls, account) = (request.summary, Vec::new(), request.model.account());
     let own = |assistant: &'a Assistant| {
@@ -98,13 +113,18 @@ pub fn items<'a>(request: &Request<'a>, without: Without) -> Vec<Item<'a>> {
     let starts_afresh =
         |entry: &'a Entry| matches!(entry, Entry::Assistant(said) if own(said).is_some_and(|it| it.afresh));
     let first_replayed = request.transcript.iter().rposition(starts_afresh).unwrap_or(0);
+    let newest_message = newest_message(request);
     let items = request.transcript.iter().enumerate().map(|(position, entry)| match entry {
         Entry::User(said) => {
             let mut words = match (summary.take(), said.text()) {
                 (Some(summary), text) => format!("<summary_of_earlier_conversation>\n{summary}\n</summary_of_earlier_conversation>\n\n{text}").into(),
                 (None, text) => Cow::from(text),
             };
-            let media = show(&mut words, request.files, position, entry.files());
+            let mut media = show(&mut words, request.files, position, entry.files());
+            if without.other_files && Some(position) != newest_message && !media.is_empty() {
+                media.clear();
+                words.to_mut().push_str("\n\n[Its images and PDFs are no longer shown.]");
+            }
             Item::User(words, media)
         }
         Entry::Assistant(assistant) => {
@@ -122,7 +142,7 @@ pub fn items<'a>(request: &Request<'a>, without: Without) -> Vec<Item<'a>> {
             )
         }
         Entry::Results(results) => {
-            let files = if without.tool_images { &NO_FILES } else { request.files };
+            let files = if without.other_files { &NO_FILES } else { request.files };
             let answered = open_calls.drain(..).zip(results).map(|(call, result)| {
                 let mut content = Cow::from(&result.content);
                 let images = show(&mut content, files, position, result.images.iter().collect());

@@ -140,9 +140,7 @@ pub async fn call(
     let (whole, altered) = loop {
         let history = history::items(request, without);
         let replays = history.iter().any(|item| matches!(item, Item::Original(_)));
-        let has_tool_images = history
-            .iter()
-            .any(|item| matches!(item, Item::Results(all) if all.iter().any(|one| !one.images.is_empty())));
+        let has_other_files = history::has_other_files(request, &history);
         let mut body = write(request, history, schema);
         if let Some(complaint) = &adapted_to {
             wire.adapt(model, &mut body, complaint);
@@ -157,8 +155,8 @@ pub async fn call(
                 adapted_to = Some(said)
             }
             Some(said) if schema.is_some() && errors::says(&said, errors::SCHEMA_WORDS) => schema = None,
-            Some(said) if has_tool_images && errors::says(&said, errors::IMAGE_WORDS) => {
-                without.tool_images = true
+            Some(said) if has_other_files && errors::says(&said, errors::IMAGE_WORDS) => {
+                without.other_files = true
             }
             Some(_) if replays => (without.reasoning, with_reasoning) = (true, Some(rejection.error)),
             // The reasoning was not at fault, so the first complaint is the one that names the cause.
@@ -176,7 +174,7 @@ pub async fn call(
 pub fn body(request: &Request, afresh: bool) -> Value {
     write(
         request,
-        history::items(request, Without { reasoning: afresh, tool_images: false }),
+        history::items(request, Without { reasoning: afresh, other_files: false }),
         request.native_schema(),
     )
 }

@@ -40,12 +40,12 @@ pub async fn keep_images(
     tenant: &TenantId,
     session: &Session,
     call: &ActionCall,
-    images: Vec<(String, Vec<u8>)>,
+    images: Vec<Vec<u8>>,
 ) -> Vec<Artifact> {
     let mut kept = Vec::new();
-    for ((media_type, content), number) in images.into_iter().zip(1..) {
+    let typed = images.into_iter().filter_map(|content| Some((type_by_content(&content)?, content)));
+    for ((media_type, content), number) in typed.zip(1..) {
         let keeping = async {
-            let media_type = type_by_content(&content).unwrap_or(&media_type);
             let new = Artifact::uploaded(
                 &Artifact::name_for("image", number, media_type),
                 media_type,

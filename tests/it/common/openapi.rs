@@ -176,7 +176,12 @@ pub async fn records(world: &World) -> Value {
     let claim = a_claim(world, &artifact).await;
     a_provider(world).await;
     let trigger = json!({"deployment": "support-prod", "name": "mail", "instructions": "Read it."});
+    world.api.put("/v1/deployments/support-prod/cases/refund", json!({"messages": ["Hello"]})).await.is(201);
+    let evaluation =
+        world.api.post("/v1/evaluations?wait=60", json!({"deployment": "support-prod"})).await.is(201);
     json!({
+        "cases": "refund",
+        "evaluations": evaluation["id"],
         "triggers": world.api.post("/v1/triggers", trigger).await.is(201)["id"],
         "standing-approvals": a_standing_approval(world).await,
         "claims": claim["id"],
@@ -287,6 +292,8 @@ async fn each_role_reaches_just_the_operations_that_name_it() {
     let login = json!({"kind": "website_login", "origins": [world.shop.url], "secret": {"username": "ana", "password": "hunter2"}});
     operations.iter_mut().find(|operation| operation.id() == "save_credential").unwrap().example =
         Some(login);
+    operations.iter_mut().find(|operation| operation.id() == "create_end_user_key").unwrap().example =
+        Some(json!({"principal": "user:ana"}));
     let writes_by_role: [(&str, &[&str]); 3] = [
         ("viewer", &["/v1/clawhub/catalog/{reference}/verify", "/v1/clawhub/installed/{reference}/verify"]),
         (
@@ -307,6 +314,8 @@ async fn each_role_reaches_just_the_operations_that_name_it() {
                 "/v1/artifacts/{id}",
                 "/v1/runs",
                 "/v1/deployments/{id}/mcp",
+                "/v1/deployments/{id}/ag-ui",
+                "/v1/deployments/{id}/end-user-keys",
                 "/v1/runs/{id}/cancel",
                 "/v1/runs/{id}/compensate",
                 "/v1/schedules/{id}/cancel",

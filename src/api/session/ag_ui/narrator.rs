@@ -10,6 +10,7 @@ use crate::domain::deployment::binding::CONTEXT_BINDING;
 use crate::domain::deployment::prompt::tool_name;
 use crate::domain::session::call::approval::ApprovalStatus;
 use crate::domain::session::event::{Event, EventData, MessageRole};
+use crate::domain::session::failure::without_cause;
 use crate::domain::session::fragment::Fragment;
 use crate::domain::session::run::WakeCondition;
 
@@ -100,6 +101,7 @@ impl Narrator {
                 );
             }
             EventData::MessageCreated { role: MessageRole::Assistant, text, artifacts, .. } => {
+                let text = if self.shows_details { text } else { without_cause(text) };
                 let message =
                     if std::mem::take(&mut run.is_turn_unsaid) { turn_id } else { format!("{id}-at-{seq}") };
                 let is_news = screen.content(&message) != Some(&text) || screen.is_streaming();
@@ -185,16 +187,17 @@ impl Narrator {
             if !std::mem::take(&mut run.is_wait_news) || was_reloading && run.wait.is_none() {
                 continue;
             }
-            self.screen.frames.push(json!({
-                "type": "ACTIVITY_SNAPSHOT", "messageId": format!("{id}-waiting"), "activityType": "countersign.waiting",
-                "content": {"waiting_for": run.wait.map(|(condition, _)| condition)},
-            }));
             // A front end shows an activity only if it has been taught to.
             if let Some((words, since)) =
                 run.wait.and_then(|(condition, since)| Some((in_words(condition)?, since)))
             {
                 self.screen.say(&format!("{id}-at-{since}"), words);
             }
+            // After the words, since some front ends update an activity only in the message that they are writing.
+            self.screen.frames.push(json!({
+                "type": "ACTIVITY_SNAPSHOT", "messageId": format!("{id}-waiting"), "activityType": "countersign.waiting",
+                "content": {"waiting_for": run.wait.map(|(condition, _)| condition)},
+            }));
         }
         std::mem::take(&mut self.early).into_iter().for_each(|fragment| self.tell_fragment(fragment));
     }

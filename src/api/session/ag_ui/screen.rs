@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::domain::common::names::new_id;
+
 #[derive(Default)]
 pub struct Screen {
     messages: Vec<Value>,
@@ -81,10 +83,17 @@ impl Screen {
         }
     }
 
-    /// The protocol has no other way to unsay something than a snapshot. Some front ends keep a message that one leaves out.
+    /// The protocol has no other way to unsay something than a snapshot.
     pub fn take_back(&mut self, id: &str) {
         if self.content(id).is_some_and(|said| !said.is_empty()) {
-            self.find(id).into_iter().for_each(|message| message["content"] = "".into());
+            self.close();
+            // Some front ends keep their own copy of the latest message until another begins.
+            let other = new_id("dropped");
+            self.frames.extend([
+                json!({"type": "TEXT_MESSAGE_START", "messageId": other, "role": "assistant"}),
+                json!({"type": "TEXT_MESSAGE_END", "messageId": other}),
+            ]);
+            self.messages.retain(|message| message["id"] != id);
             self.snapshot();
         }
     }

@@ -14,7 +14,7 @@ use crate::domain::policy::counter::{self, Counted};
 use crate::domain::policy::policy::{PolicyDecision, Ruling};
 use crate::domain::session::call::action_call::ActionCall;
 use crate::domain::session::session::{
-    TAINTED_BY_CALLER, TAINTED_BY_GATEWAY, TAINTED_BY_TRIGGER, UnknownOutcome,
+    TAINTED_BY_ATTACHMENT, TAINTED_BY_CALLER, TAINTED_BY_GATEWAY, TAINTED_BY_TRIGGER, UnknownOutcome,
 };
 
 struct Judged<'a> {
@@ -136,6 +136,7 @@ impl Door<'_> {
             TAINTED_BY_GATEWAY => {
                 "The call comes from an outside agent, which may have read untrusted content".into()
             }
+            TAINTED_BY_ATTACHMENT => "The Session is tainted: it read an untrusted attachment".into(),
             TAINTED_BY_CALLER => "The agent says that it has read untrusted content".into(),
             TAINTED_BY_TRIGGER => "The Run was started by another service's event, which is untrusted".into(),
             _ => format!("The Session is tainted: it read untrusted content in {source}"),
