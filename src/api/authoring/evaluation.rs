@@ -23,7 +23,8 @@ use crate::store::authoring::evaluation::{self, EvaluationFilter};
 pub fn operations() -> Vec<Operation> {
     use ErrorKind::*;
     vec![
-        Operation::new(routes!(start_evaluation), ACCESS).errors(&[
+        // A change that was never saved still reads, and calls models, with the tenant's credentials.
+        Operation::new(routes!(start_evaluation), ACCESS).audited().errors(&[
             NotFound,
             StateConflict,
             NoEligibleModel,

@@ -70,7 +70,7 @@ impl Gate {
             needs_version: operation.needs_version,
             takes_tokens: operation.takes_tokens,
             locate: operation.locate,
-            audited: (capability.is_audited() && operation.method != "get")
+            audited: (operation.is_audited || capability.is_audited() && operation.method != "get")
                 .then(|| (capability.id, operation.id())),
         })
     }

@@ -100,6 +100,8 @@ pub struct Operation {
     pub needs_version: bool,
     /// Whether an access token of the tenant's provider will do, for the deployment in its path.
     pub takes_tokens: bool,
+    /// Whether it goes in the audit log though the rest of its capability does not.
+    pub is_audited: bool,
     /// From the id in its path, finds the Session that is read along with the key.
     pub locate: Option<fn(&str) -> Locator<'_>>,
     /// Says what the installation lacks for it, if anything.
@@ -127,6 +129,7 @@ impl Operation {
             obstacle: None,
             needs_version: true,
             takes_tokens: false,
+            is_audited: false,
         }
     }
 
@@ -144,6 +147,10 @@ impl Operation {
 
     pub fn unless(self, obstacle: fn(&ApiState) -> Option<&'static str>) -> Self {
         Self { obstacle: Some(obstacle), ..self }
+    }
+
+    pub fn audited(self) -> Self {
+        Self { is_audited: true, ..self }
     }
 
     pub fn for_mcp_clients(self) -> Self {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
 
-use crate::cli::client::{Client, items, query, text};
+use crate::cli::client::{Client, encoded, items, query, text};
 use crate::cli::describe;
 use crate::cli::output::{Output, say};
 
@@ -31,6 +31,11 @@ pub async fn report(
     Report { by, since, until, deployment, model, principal }: Report,
     output: Output,
 ) -> Result<()> {
+    let api = Client::find()?;
+    if let Some(name) = &deployment {
+        // A misspelt name would read as a deployment that cost nothing.
+        api.get(&format!("/deployments/{}", encoded(name))).await?;
+    }
     let given = [
         ("group_by", Some(by.join(","))),
         ("since", since),
@@ -39,10 +44,7 @@ pub async fn report(
         ("model", model),
         ("principal", principal),
     ];
-    let (api, path) = (
-        Client::find()?,
-        format!("/usage?{}", query(&given.each_ref().map(|(name, value)| (*name, value.as_deref())))),
-    );
+    let path = format!("/usage?{}", query(&given.each_ref().map(|(name, value)| (*name, value.as_deref()))));
     let mut report = api.get(&path).await?;
     if !report["next_cursor"].take().is_null() {
         report["data"] = api.list(&path, usize::MAX).await?.into();

@@ -79,6 +79,22 @@ async fn an_end_user_sees_no_arguments_results_or_reasons_and_cannot_decide() {
 }
 
 #[tokio::test]
+async fn an_end_user_is_not_told_why_a_run_failed() {
+    let world = World::start().await;
+    let customer = end_user(&world, json!({"principal": "customer:42"})).await;
+    world.model.script([Turn::error(400, json!({"error": {"message": "HIDDEN is closed."}}))]);
+
+    let first = customer.post(AG_UI, message("m1")).await;
+
+    let messages = format!("/v1/sessions/{}/messages", named(&first)["session"].text());
+    for reply in [first, customer.post(AG_UI, reload()).await, customer.get(&messages).await] {
+        assert_contains(&reply.text, "Please try again later.");
+        assert!(!reply.text.contains("HIDDEN"), "{}", reply.text);
+    }
+    assert_contains(world.api.get(&messages).await.text, "HIDDEN");
+}
+
+#[tokio::test]
 async fn an_end_user_reaches_only_their_own_threads_in_one_deployment() {
     let world = World::start().await;
     world.model.respond_with(|_| Turn::say("Hello."));

@@ -1,6 +1,7 @@
 //! Cases replayed against a change, beside the live deployment.
 
 use super::cases::*;
+use crate::deployment::model_check::cli;
 use crate::support::routing::with;
 use crate::support::*;
 
@@ -87,6 +88,19 @@ async fn a_changed_agent_model_skill_or_policy_runs_beside_the_live_one_and_chan
         json!({"changed": ["policy"], "results": [{"outcome": "passed"}, {"outcome": "regressed"}]}),
     );
     assert!(!listed.to_string().contains("sess_"), "{listed:#}");
+}
+
+#[tokio::test]
+async fn starting_one_is_audited_and_its_replays_are_marked_in_a_list() {
+    let world = ready(&[]).await;
+
+    let evaluation = world.evaluate(json!({"change": {"instructions": "Be brief."}})).await;
+
+    let log = world.api.get("/v1/audit-log?capability=evaluations").await.ok();
+    assert_eq!(log["data"].each("operation"), ["start_evaluation"]);
+    assert_eq!(log["data"][0]["result"]["id"], evaluation["id"]);
+    assert!(!log.to_string().contains(REFUND));
+    assert_contains(cli(&world, &["runs", "list"], "").await.1, "completed (simulated)");
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@
 mod changes;
 mod clouds;
 mod deployments;
-mod model_check;
+pub mod model_check;
 mod model_endings;
 mod model_hosts;
 mod model_replay;

@@ -1,5 +1,6 @@
 //! What Runs cost, `/v1/usage`, and budgets in dollars. At `priced`, each of the mock's Turns costs ten cents.
 
+use crate::deployment::model_check;
 use crate::support::model::Tokens;
 use crate::support::routing::with;
 use crate::support::work::fork;
@@ -15,12 +16,8 @@ fn assert_dollars(actual: &Value, expected: f64) {
 }
 
 async fn cli(world: &World, arguments: &[&str]) -> String {
-    let mut command = tokio::process::Command::from(countersign());
-    command.env("COUNTERSIGN_URL", &world.server.url).env("COUNTERSIGN_API_KEY", &world.admin_key);
-    let output = command.args(arguments).output().await.unwrap();
-    assert!(output.status.success(), "{output:?}");
-    let printed = String::from_utf8(output.stdout).unwrap();
-    println!("{printed}");
+    let (code, printed) = model_check::cli(world, arguments, "").await;
+    assert_eq!(code, 0);
     printed
 }
 
@@ -236,6 +233,8 @@ async fn usage_is_grouped_filtered_and_paged_alike_before_and_after_it_is_rolled
     let printed =
         cli(&world, &["usage", "--by", "principal", "--since", "2020-02-01", "--until", "2020-03-01"]).await;
     assert!(printed.lines().any(|line| line.contains("user:mo") && line.contains("$0.20")));
+    let (code, printed) = model_check::cli(&world, &["usage", "--deployment", "suport"], "").await;
+    assert!(code != 0 && printed.contains("suport"));
 
     world.api.delete("/v1/principals/user:mo").await.ok();
     let erased = read("since=2020-02-29&until=2020-02-29&group_by=principal").await;

@@ -80,6 +80,17 @@ async fn after_two_corrections_the_run_fails_and_the_session_goes_on() {
 }
 
 #[tokio::test]
+async fn a_string_that_breaks_its_format_is_corrected() {
+    let world = World::start().await;
+    let schema = holding(json!({"type": "string", "format": "date"}));
+
+    let run = ask_for(&world, &schema, [r#"{"it": "soon"}"#, r#"{"it": "2030-01-31"}"#].map(Turn::say)).await;
+
+    assert_eq!(run["output"], json!({"it": "2030-01-31"}));
+    assert_contains(rejections(&world, &run).await[0].text(), "date");
+}
+
+#[tokio::test]
 async fn schemas_as_pydantic_and_zod_write_them_get_an_answer_from_each_provider() {
     let world = World::start().await;
     let defining = |field: Value, item: Value| with(holding(field), json!({"$defs": {"Item": item}}));
