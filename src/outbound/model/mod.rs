@@ -158,6 +158,8 @@ pub async fn call(
             Some(said) if has_other_files && errors::says(&said, errors::IMAGE_WORDS) => {
                 without.other_files = true
             }
+            // Reasoning that was signed over those files cannot stay, which is nobody's fault.
+            Some(_) if replays && without.other_files => without.reasoning = true,
             Some(_) if replays => (without.reasoning, with_reasoning) = (true, Some(rejection.error)),
             // The reasoning was not at fault, so the first complaint is the one that names the cause.
             Some(_) => return Err(with_reasoning.unwrap_or(rejection.error).into()),
