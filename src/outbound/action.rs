@@ -38,7 +38,7 @@ pub struct Sending<'a> {
     pub time_left: &'a (dyn Fn() -> Duration + Sync),
     /// Set where the model chose the address. The secret then goes only to the origins that it lists.
     pub reach: Option<&'a Reach<'a>>,
-    /// Takes the media type and bytes of the result's images.
+    /// Takes the bytes of the result's images.
     pub images: &'a OnceLock<Vec<Vec<u8>>>,
 }
 

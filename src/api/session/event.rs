@@ -17,7 +17,7 @@ use crate::domain::common::page::{Page, Paging};
 use crate::domain::session::call::approval::Approval;
 use crate::domain::session::card::{CredentialRequest, SetupRequest};
 use crate::domain::session::event::{Event, Message, MessageRole};
-use crate::domain::session::failure::without_cause;
+use crate::domain::session::failure::as_shown;
 use crate::domain::session::run::Run;
 use crate::store;
 use crate::store::queue::signals::Watch;
@@ -78,8 +78,8 @@ pub async fn list_session_messages(
     )
     .await?;
     let messages = data.into_iter().filter_map(Event::into_message).map(|message| match message.role {
-        MessageRole::Assistant if caller.end_user.is_some() => {
-            Message { text: without_cause(message.text), ..message }
+        MessageRole::Assistant => {
+            Message { text: as_shown(message.text, caller.end_user.is_none()), ..message }
         }
         _ => message,
     });

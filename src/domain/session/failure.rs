@@ -96,9 +96,13 @@ pub const LASTING: &str = "Waiting will not help: an admin must check the model'
 
 const APOLOGY: &str = "I could not finish this.";
 
-/// A reply for an end user. A failure's cause is kept from them, since it may quote a provider or a budget.
-pub fn without_cause(reply: String) -> String {
-    if reply.starts_with(APOLOGY) { format!("{APOLOGY} Please try again later.") } else { reply }
+/// A failure's cause is a detail that end users are not shown, since it may quote a provider or a budget.
+pub fn as_shown(reply: String, shows_details: bool) -> String {
+    if !shows_details && reply.starts_with(APOLOGY) {
+        format!("{APOLOGY} Please try again later.")
+    } else {
+        reply
+    }
 }
 
 impl Failure {

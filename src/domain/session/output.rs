@@ -32,8 +32,9 @@ pub fn read<'a>(schema: &Value, reply: &'a str) -> Result<(Value, &'a str), Stri
     if json::depth(&value) > limits::JSON_DEPTH {
         return Err(format!("it has over {} levels", limits::JSON_DEPTH));
     }
-    let validator = jsonschema::options().offline().should_validate_formats(true).build(schema);
-    let validator = validator.map_err(|error| error.to_string())?;
+    let options = jsonschema::options().should_validate_formats(true);
+    let validator =
+        arguments::compile_schema_with(options, "output_schema", schema).map_err(|error| error.message)?;
     schema_cost::check(schema, &value).and_then(|()| arguments::validate(&validator, &value))?;
     Ok((value, text))
 }

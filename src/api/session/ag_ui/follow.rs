@@ -16,7 +16,7 @@ use crate::domain::common::json;
 use crate::domain::common::limits;
 use crate::domain::session::call::tool_result::output_text;
 use crate::domain::session::event::EventData;
-use crate::domain::session::failure::without_cause;
+use crate::domain::session::failure::as_shown;
 use crate::domain::session::fragment::Fragment;
 use crate::domain::session::run::RunStatus;
 use crate::store::session::call::action_call;
@@ -129,8 +129,7 @@ impl Following {
             // Nothing has gone wrong for a page that only loads an old conversation.
             _ if self.is_reload && self.follower.seq <= self.stored_through => {}
             (_, Some(error)) => {
-                let message =
-                    if self.narrator.shows_details { error.reply() } else { without_cause(error.reply()) };
+                let message = as_shown(error.reply(), self.narrator.shows_details);
                 *finished = json!({"type": "RUN_ERROR", "code": error.code, "message": message})
             }
             (Some(output), _) if !output.is_null() => finished["result"] = output,

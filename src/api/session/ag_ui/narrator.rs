@@ -10,7 +10,7 @@ use crate::domain::deployment::binding::CONTEXT_BINDING;
 use crate::domain::deployment::prompt::tool_name;
 use crate::domain::session::call::approval::ApprovalStatus;
 use crate::domain::session::event::{Event, EventData, MessageRole};
-use crate::domain::session::failure::without_cause;
+use crate::domain::session::failure::as_shown;
 use crate::domain::session::fragment::Fragment;
 use crate::domain::session::run::WakeCondition;
 
@@ -101,7 +101,7 @@ impl Narrator {
                 );
             }
             EventData::MessageCreated { role: MessageRole::Assistant, text, artifacts, .. } => {
-                let text = if self.shows_details { text } else { without_cause(text) };
+                let text = as_shown(text, self.shows_details);
                 let message =
                     if std::mem::take(&mut run.is_turn_unsaid) { turn_id } else { format!("{id}-at-{seq}") };
                 let is_news = screen.content(&message) != Some(&text) || screen.is_streaming();

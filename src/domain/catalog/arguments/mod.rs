@@ -15,11 +15,19 @@ use crate::domain::common::{json, limits};
 const VIOLATIONS_SHOWN: usize = 5;
 
 pub fn compile_schema(field: &str, schema: &Value) -> Result<Validator> {
+    compile_schema_with(jsonschema::options(), field, schema)
+}
+
+pub fn compile_schema_with(
+    options: jsonschema::ValidationOptions,
+    field: &str,
+    schema: &Value,
+) -> Result<Validator> {
     json::check_object(field, schema, limits::SCHEMA_BYTES)?;
     check_numbers(schema)
         .and_then(|()| super::schema_cost::check_schema(schema))
         .map_err(|cause| Error::malformed(format!("`{field}` is not a usable JSON Schema: {cause}.")))?;
-    jsonschema::options().offline().build(schema).map_err(|error| {
+    options.offline().build(schema).map_err(|error| {
         Error::malformed(format!("`{field}` is not a usable JSON Schema: {}.", describe(&error)))
     })
 }
