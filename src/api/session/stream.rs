@@ -9,7 +9,6 @@ use futures_util::StreamExt;
 use futures_util::stream::{self, PollNext};
 use serde::Serialize;
 use serde_json::json;
-use tokio::sync::broadcast::error::RecvError;
 use tokio::time::Instant;
 use utoipa::ToSchema;
 
@@ -83,9 +82,10 @@ pub async fn stream_session_events(
         headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
     let deadline = wait::host_deadline().unwrap_or_else(|| Instant::now() + limits::EVENT_STREAM_TIME);
 
-    let receiver = api.services.signals.fragments(&id);
+    let cursor = last_seen.or(after.cursor);
     let follower =
-        Follower::new(api, caller, headers, id, last_seen.or(after.cursor).as_deref(), deadline).await?;
+        Follower::new(api.clone(), caller, headers, id.clone(), cursor.as_deref(), deadline).await?;
+    let reader = api.services.signals.fragments(&id);
     // Any error ends the stream. The client reconnects, and gets the error as a status.
     let batches = stream::unfold(follower, async |mut follower| {
         let events = follower.next().await.ok().filter(|events| !events.is_empty())?;
@@ -98,15 +98,8 @@ pub async fn stream_session_events(
         .flatten()
         .map(|event| Item::Event(event.into()))
         .chain(stream::iter([Item::End]));
-    let fragments = stream::unfold(receiver, async |mut receiver| {
-        loop {
-            match receiver.recv().await {
-                Ok(fragment) => return Some((Item::Fragment(fragment), receiver)),
-                Err(RecvError::Lagged(_)) => {}
-                Err(RecvError::Closed) => return None,
-            }
-        }
-    });
+    let fragments =
+        stream::unfold(reader, async |mut reader| Some((Item::Fragment(reader.next().await), reader)));
     let mut turn_ended_at = 0;
     let frames = stream::select_with_strategy(fragments, events, |(): &mut ()| PollNext::Left)
         .take_while(|item| std::future::ready(!matches!(item, Item::End)))

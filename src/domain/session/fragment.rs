@@ -11,9 +11,35 @@ pub struct Fragment {
     pub run: String,
     /// The Session's `last_seq` when the Turn began.
     pub after_seq: i64,
+    /// Differs for each time that a text is begun.
+    #[serde(default)]
+    pub attempt: u32,
     /// How many characters of the Turn's text came before.
     pub offset: usize,
     pub text: String,
+}
+
+/// How far a reader has got. What is sent again for a later reader reaches it too.
+#[derive(Default)]
+pub struct Place {
+    text: (i64, u32),
+    offset: usize,
+}
+
+impl Place {
+    /// Leaves out what the reader has had, and a text whose start is yet to come.
+    pub fn news_in(&mut self, mut fragment: Fragment) -> Option<Fragment> {
+        let text = (fragment.after_seq, fragment.attempt);
+        if text != self.text {
+            *self = (fragment.offset == 0).then_some(Self { text, offset: 0 })?;
+        }
+        let had = self.offset.saturating_sub(fragment.offset);
+        let (start, _) = fragment.text.char_indices().nth(had)?;
+        fragment.text.drain(..start);
+        fragment.offset += had;
+        self.offset = fragment.offset + fragment.text.chars().count();
+        Some(fragment)
+    }
 }
 
 /// Cuts arriving text into pieces that end between words, so that a secret is scrubbed whole.
@@ -60,6 +86,23 @@ mod tests {
                 joined += &piece;
             }
             prop_assert_eq!(joined, format!("{before}[redacted] done "));
+        }
+
+        #[test]
+        fn a_reader_gets_each_character_once_whatever_is_sent_again(
+            text in "[a-zé]{1,20}", joins_at in 0..20usize, resent_every in 1..5usize,
+        ) {
+            let whole: Vec<char> = text.chars().collect();
+            let piece = |from: usize, to: usize| Fragment {
+                session: String::new(), run: String::new(), after_seq: 3, attempt: 7, offset: from, text: String::from_iter(&whole[from..to]),
+            };
+            let (mut place, mut read) = (Place::default(), String::new());
+            let live = (joins_at..whole.len()).flat_map(|at| [Some(piece(at, at + 1)), (at % resent_every == 0).then(|| piece(0, at + 1))]);
+            for news in live.flatten().chain([piece(0, whole.len())]).filter_map(|sent| place.news_in(sent)) {
+                prop_assert_eq!(news.offset, read.chars().count());
+                read += &news.text;
+            }
+            prop_assert_eq!(read, text);
         }
     }
 }

@@ -36,7 +36,7 @@ async fn listen_until_lost(target: &Target, signals: &Signals) -> Result<(), tok
     };
     let greet = async {
         client.batch_execute(&format!("LISTEN {CHANNEL}")).await?;
-        signals.post("new".into());
+        signals.greet("new");
         // Whatever was announced before now went unheard.
         signals.job_due(true);
         loop {
@@ -46,7 +46,7 @@ async fn listen_until_lost(target: &Target, signals: &Signals) -> Result<(), tok
             if is_silent && client.query_typed_one(IS_READ_ONLY, &[]).await?.try_get(0)? {
                 return Ok(());
             }
-            signals.post("hello".into());
+            signals.greet("hello");
         }
     };
     tokio::select! {

@@ -3,17 +3,20 @@
 //! A signal only says "look again". Polls cover any that are lost.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use tokio::sync::{Notify, broadcast, watch};
+use tokio::sync::{Notify, watch};
 
+use super::fragments::{Fragments, Reader};
 use super::idle_runners::{IdleRunners, Ready};
 use crate::domain::access::identity::TenantId;
 use crate::domain::common::error::Result;
 use crate::domain::common::{json, limits};
 use crate::domain::session::fragment::Fragment;
 use crate::domain::session::run::Run;
+use crate::domain::session::session::Session;
 use crate::store::db::database::{Database, Sql};
 
 pub const CHANNEL: &str = "countersign";
@@ -27,8 +30,7 @@ const FRAGMENT_MARK: char = '~';
 /// Sorts before `job`, so that a hint is there when the worker wakes.
 const HINT_MARK: char = '!';
 const READY_MARK: char = '#';
-/// For a reader that is slow to take them.
-const FRAGMENTS_KEPT: usize = 64;
+const READER_MARK: char = '?';
 
 /// How far a Session has got.
 #[derive(Clone, Default)]
@@ -56,10 +58,8 @@ struct Inner {
     /// By Session id, with the tenant.
     watched: HashMap<String, (String, watch::Sender<Progress>)>,
     outbox: Vec<String>,
-    /// By Session id.
-    readers: HashMap<String, broadcast::Sender<Fragment>>,
-    /// Each a whole notification, in order.
-    fragments_out: Vec<String>,
+    fragments: Fragments,
+    fragments_out: Vec<Fragment>,
     /// Whether this process has stopped claiming jobs.
     handing_over: bool,
     hint: Option<(TenantId, String)>,
@@ -105,32 +105,21 @@ impl Signals {
         self.advance(session, progress);
     }
 
-    pub fn fragments(&self, session: &str) -> broadcast::Receiver<Fragment> {
-        let mut inner = self.inner();
-        inner.readers.retain(|_, sender| sender.receiver_count() > 0);
-        inner
-            .readers
-            .entry(session.into())
-            .or_insert_with(|| broadcast::Sender::new(FRAGMENTS_KEPT))
-            .subscribe()
+    /// Other processes are told the id, so it must be that of a Session.
+    pub fn fragments(&self, session: &str) -> Reader {
+        let reader = self.inner().fragments.read(session);
+        self.tell_others(format!("{READER_MARK}{session}"));
+        reader
     }
 
-    /// Gives a fragment to the Session's readers, here and in other processes.
-    pub fn pass_on(&self, fragment: Fragment) {
-        if self.has_company() {
-            let payload = format!("{} {FRAGMENT_MARK}{}", self.process, json::text(&fragment));
-            // Escapes can take a fragment past what Postgres carries. Readers notice the gap.
-            if payload.len() < PAYLOAD_BYTES {
-                self.inner().fragments_out.push(payload);
-                self.outbox_filled.notify_one();
-            }
-        }
-        self.show(fragment);
+    pub fn reply<'a>(&'a self, session: &'a Session, run: &'a str) -> Reply<'a> {
+        Reply { signals: self, session, run, attempt: AtomicU32::default() }
     }
 
-    fn show(&self, fragment: Fragment) {
-        if let Some(readers) = self.inner().readers.get(&fragment.session) {
-            readers.send(fragment).ok();
+    fn send_out(&self, inner: &mut Inner, fragments: Vec<Fragment>) {
+        if !fragments.is_empty() {
+            inner.fragments_out.extend(fragments);
+            self.outbox_filled.notify_one();
         }
     }
 
@@ -207,7 +196,15 @@ impl Signals {
         }
     }
 
-    pub fn post(&self, word: String) {
+    /// Also says again which Sessions have a reader here.
+    pub fn greet(&self, greeting: &str) {
+        self.post(greeting.into());
+        self.inner().fragments.forget_readers_elsewhere(HELLO_LIFE);
+        let read = self.inner().fragments.sessions_read_here();
+        read.iter().for_each(|session| self.tell_others(format!("{READER_MARK}{session}")));
+    }
+
+    fn post(&self, word: String) {
         self.inner().outbox.push(word);
         self.outbox_filled.notify_one();
     }
@@ -227,7 +224,9 @@ impl Signals {
         if let Some((_, fragment)) =
             payload.split_once(' ').and_then(|(_, rest)| rest.split_once(FRAGMENT_MARK))
         {
-            return serde_json::from_str(fragment).into_iter().for_each(|fragment| self.show(fragment));
+            return serde_json::from_str(fragment)
+                .into_iter()
+                .for_each(|fragment| self.inner().fragments.show(fragment));
         }
         for word in words {
             match word.split_once(':') {
@@ -238,7 +237,12 @@ impl Signals {
                 None if let Some(ready) = word.strip_prefix(READY_MARK).and_then(Ready::parse) => {
                     self.idle_runners.wake(ready);
                 }
-                None if word == "new" => self.post("hello".into()),
+                None if let Some(session) = word.strip_prefix(READER_MARK) => {
+                    let mut inner = self.inner();
+                    let missed = inner.fragments.note_reader_elsewhere(session);
+                    self.send_out(&mut inner, missed);
+                }
+                None if word == "new" => self.greet("hello"),
                 None => {
                     if let Some((tenant, run)) =
                         word.strip_prefix(HINT_MARK).and_then(|hint| hint.split_once('/'))
@@ -265,9 +269,14 @@ impl Signals {
         // A worker takes only one.
         words.dedup_by(|one, other| one.starts_with(HINT_MARK) && other.starts_with(HINT_MARK));
         let fragments = std::mem::take(&mut self.inner().fragments_out);
+        // Escapes can take a fragment past what Postgres carries. Readers notice the gap.
+        let fragments = fragments
+            .iter()
+            .map(|fragment| format!("{} {FRAGMENT_MARK}{}", self.process, json::text(fragment)))
+            .filter(|payload| payload.len() < PAYLOAD_BYTES);
         let of_words =
             words.chunks(WORDS_PER_NOTIFICATION).map(|words| format!("{} {}", self.process, words.join(" ")));
-        let payloads: Vec<_> = fragments.into_iter().chain(of_words).collect();
+        let payloads: Vec<_> = fragments.chain(of_words).collect();
         if !payloads.is_empty()
             && let Err(error) = database
                 .execute("SELECT pg_notify($1, payload) FROM unnest($2) payload", &[&CHANNEL, &payloads])
@@ -290,6 +299,46 @@ impl Signals {
                 }
             }
         }
+    }
+}
+
+/// A Turn's text, for as long as the model is writing it.
+pub struct Reply<'a> {
+    signals: &'a Signals,
+    session: &'a Session,
+    run: &'a str,
+    attempt: AtomicU32,
+}
+
+impl Reply<'_> {
+    /// Gives a piece to the Session's readers, here and in other processes.
+    pub fn pass_on(&self, offset: usize, text: String) {
+        if offset == 0 {
+            self.attempt.store(rand::random(), Ordering::Relaxed);
+        }
+        let fragment = Fragment {
+            session: self.session.id.clone(),
+            run: self.run.into(),
+            after_seq: self.session.last_seq,
+            attempt: self.attempt.load(Ordering::Relaxed),
+            offset,
+            text,
+        };
+        let mut inner = self.signals.inner();
+        inner.fragments.keep(&fragment);
+        // A process that cannot listen does not learn of readers.
+        if inner.fragments.is_read_elsewhere(&fragment.session)
+            || self.signals.notifies && !recent(inner.heard_self)
+        {
+            self.signals.send_out(&mut inner, vec![fragment.clone()]);
+        }
+        inner.fragments.show(fragment);
+    }
+}
+
+impl Drop for Reply<'_> {
+    fn drop(&mut self) {
+        self.signals.inner().fragments.end(&self.session.id);
     }
 }
 

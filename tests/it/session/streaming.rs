@@ -47,6 +47,48 @@ async fn fragments_reach_readers_in_any_process_before_the_turn_ends_and_are_not
 }
 
 #[tokio::test]
+async fn a_late_reader_gets_a_turns_text_from_its_start_and_only_then_is_it_sent_between_processes() {
+    let world = World::with(|setup| setup.models[0]["stream"] = json!(true)).await;
+    let (other, pause) = (world.another_server(&["--role", "api"]).await, gate());
+    let (listener, mut connection) =
+        tokio_postgres::connect(&world.database.url, tokio_postgres::NoTls).await.unwrap();
+    let (heard, mut payloads) = tokio::sync::mpsc::unbounded_channel();
+    tokio::spawn(async move {
+        while let Some(Ok(message)) = std::future::poll_fn(|task| connection.poll_message(task)).await {
+            if let tokio_postgres::AsyncMessage::Notification(one) = message {
+                heard.send(one.payload().to_owned()).ok();
+            }
+        }
+    });
+    listener.batch_execute("LISTEN countersign").await.unwrap();
+    let listeners =
+        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'";
+    until("all listen", async || world.database.number(listeners).await == 3).await;
+    world.model.script([
+        Turn::say("Early words arrive well before the very end of this reply.").pausing(pause.clone())
+    ]);
+    let run = world.begin("Hi").await;
+    let path = format!("/v1/sessions/{}/stream", run["session"].text());
+
+    let mut readers = Vec::new();
+    for api in [&world.api, &world.api, &other.api(&world.admin_key), &other.api(&world.admin_key)] {
+        let mut reader = api.request(reqwest::Method::GET, path.clone()).send().await.unwrap();
+        assert_contains(read_until(&mut reader, "Early words").await, r#""offset":0,"text":"Early words"#);
+        readers.push(reader);
+    }
+
+    pause.add_permits(1);
+    for reader in &mut readers {
+        assert!(!read_until(reader, "turn.completed").await.contains(r#""offset":0"#));
+    }
+    let mut is_asked_for = false;
+    while let Some(payload) = payloads.recv().await.filter(|payload| !payload.contains("Early words")) {
+        is_asked_for |= payload.contains(&format!("?{}", run["session"].text()));
+    }
+    assert!(is_asked_for);
+}
+
+#[tokio::test]
 async fn commentary_is_not_streamed_as_the_reply() {
     let world = World::start().await;
     world.route_to([with(world.mock("openai_responses"), json!({"stream": true}))]).await;

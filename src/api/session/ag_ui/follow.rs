@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::sync::broadcast::Receiver;
 use tokio::sync::mpsc::Sender;
 use tokio::time::Instant;
 
@@ -17,8 +16,8 @@ use crate::domain::common::limits;
 use crate::domain::session::call::tool_result::output_text;
 use crate::domain::session::event::EventData;
 use crate::domain::session::failure::as_shown;
-use crate::domain::session::fragment::Fragment;
 use crate::domain::session::run::RunStatus;
+use crate::store::queue::fragments::Reader;
 use crate::store::session::call::action_call;
 use crate::store::session::run;
 
@@ -30,7 +29,7 @@ pub struct Following {
     /// The Session's `last_seq` when the request came.
     pub stored_through: i64,
     pub follower: Follower,
-    pub fragments: Receiver<Fragment>,
+    pub fragments: Reader,
     pub narrator: Narrator,
     /// How long to stay while the Run waits, if not for as long as the stream lasts.
     pub patience: Option<Duration>,
@@ -61,8 +60,7 @@ impl Following {
             let events = loop {
                 tokio::select! {
                     biased;
-                    // A fragment that was dropped shows as a gap in the offsets.
-                    Ok(fragment) = self.fragments.recv(), if !self.narrator.is_reloading => {
+                    fragment = self.fragments.next(), if !self.narrator.is_reloading => {
                         self.narrator.tell_fragment(fragment);
                         flush(&mut self.narrator, client).await;
                     }
