@@ -110,6 +110,20 @@ test("`Held` is resumed by the same call, in a block or by its id", async () => 
   assert.deepEqual(sent, [1, 2]);
 });
 
+test("a call inside a guarded function waits, though its block does not", async () => {
+  const { guard: make, approve } = open();
+  const { guard, refund, sent } = refunds(make());
+  const outer = guard.action(
+    "outer",
+    { description: "Nest.", effect: "read" },
+    () => refund({ cents: 1 }),
+  );
+  const options = { callId: "a", wait: false };
+  const output = guard.conversation("thread", options, () => outer({}));
+  await Promise.all([output, approve()]);
+  assert.deepEqual(sent, [1]);
+});
+
 test("a rejection, a denial and bad arguments say what to do", async () => {
   const [one, other] = [open(), open()];
   const { refund, sent } = refunds(one.guard());

@@ -85,7 +85,12 @@ export class Guard {
     return (args, call) => {
       const block = this.#blocks?.getStore();
       if (!block) return handler(args, call);
-      const options = { ...block.options, callId: call.idempotencyKey };
+      const options = {
+        ...block.options,
+        callId: call.idempotencyKey,
+        // `Held` would end the function halfway.
+        wait: true,
+      };
       return this.#blocks!.run(
         { options, made: new Set() },
         handler,
