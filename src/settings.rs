@@ -73,7 +73,7 @@ pub struct Settings {
     #[arg(long, env = "COUNTERSIGN_DATABASE_CONNECTIONS", value_parser = value_parser!(u16).range(1..))]
     database_connections: Option<u16>,
     /// Take a restored or promoted database to have lost nothing, as with synchronous replication
-    #[arg(long, env = "COUNTERSIGN_IGNORE_RESTORES")]
+    #[arg(long, env = "COUNTERSIGN_IGNORE_RESTORES", value_parser = BoolishValueParser::new())]
     ignore_restores: bool,
     /// A YAML list of credentials that are kept in environment variables or files
     #[arg(long, env = "COUNTERSIGN_CREDENTIAL_REFERENCES", value_name = "FILE")]

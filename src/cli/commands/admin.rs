@@ -49,7 +49,7 @@ pub enum Command {
     DeleteTenant { name: TenantId },
     /// Seal every secret under the first key in COUNTERSIGN_MASTER_KEY, and say whether the others can go
     RotateMasterKey,
-    /// Delete the credentials and webhooks that are sealed under a lost master key
+    /// Delete the credentials, webhooks and triggers that are sealed under a lost master key
     ForgetMasterKey {
         /// As a server that refused to start named it
         fingerprint: String,

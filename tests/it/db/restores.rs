@@ -141,6 +141,13 @@ async fn an_operator_can_declare_a_restore_or_have_restores_ignored() {
 }
 
 #[tokio::test]
+async fn restores_are_ignored_by_a_variable_that_is_spelt_as_others_are() {
+    let world = World::start().await;
+    let server = Server::start(&world.database, &[], &[("COUNTERSIGN_IGNORE_RESTORES", "1")]).await;
+    server.api(&world.admin_key).get("/v1/runs").await.ok();
+}
+
+#[tokio::test]
 async fn a_restart_of_postgres_is_no_restore() {
     let folder = tempfile::tempdir_in("/tmp").unwrap();
     let start = || Cluster::start(&["--data-dir", folder.path().to_str().unwrap()]);
