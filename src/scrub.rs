@@ -1,5 +1,7 @@
 //! Removes known secret values from text, however an echo has encoded them.
 
+use std::ops::Range;
+
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use serde_json::Value;
@@ -50,40 +52,51 @@ impl Scrubber {
     /// Scrubs the first `cut` bytes, and a secret that starts within them.
     pub fn text_up_to(&self, text: &str, cut: usize) -> String {
         let cut = text.floor_char_boundary(cut);
-        if self.patterns.is_empty() {
-            return text[..cut].to_owned();
+        let (mut clean, mut at) = (String::with_capacity(cut), 0);
+        while let Some((start, length)) = self.find(text, at..cut) {
+            clean.extend([&text[at..start], REDACTED]);
+            at = text.ceil_char_boundary(start + length);
         }
-        let mut clean = String::with_capacity(cut);
-        let mut at = 0;
-        while let Some(next) = text[at..].chars().next().filter(|_| at < cut) {
-            let rest = &text.as_bytes()[at..];
-            match self.patterns.iter().find_map(|pattern| spelled_length(pattern, rest)) {
-                Some(length) => {
-                    clean.push_str(REDACTED);
-                    at = text.ceil_char_boundary(at + length);
-                }
-                None => {
-                    clean.push(next);
-                    at += next.len_utf8();
-                }
-            }
-        }
-        clean
+        clean + &text[at.min(cut)..cut]
     }
 
-    pub fn value(&self, value: Value) -> Value {
+    /// The start and length of the first secret that starts within a range.
+    fn find(&self, text: &str, within: Range<usize>) -> Option<(usize, usize)> {
+        let (bytes, shortest) = (text.as_bytes(), self.patterns.last()?.len());
+        let starts = within.start..within.end.min((bytes.len() + 1).saturating_sub(shortest));
+        starts.filter(|&at| text.is_char_boundary(at)).find_map(|at| {
+            let (rest, escaped) = (&bytes[at..], unescape(&bytes[at..]).map(|(byte, _)| byte));
+            let mut alike =
+                self.patterns.iter().filter(|pattern| pattern[0] == rest[0] || Some(pattern[0]) == escaped);
+            Some((at, alike.find_map(|pattern| spelled_length(pattern, rest))?))
+        })
+    }
+
+    pub fn value(&self, mut value: Value) -> Value {
+        if !self.patterns.is_empty() {
+            self.clean(&mut value);
+        }
+        value
+    }
+
+    fn clean(&self, value: &mut Value) {
+        let has_secret = |text: &str| self.find(text, 0..text.len()).is_some();
         match value {
-            _ if self.patterns.is_empty() => value,
-            Value::String(text) => self.text(&text).into(),
-            Value::Array(items) => items.into_iter().map(|item| self.value(item)).collect(),
-            Value::Object(fields) => {
-                fields.into_iter().map(|(key, field)| (self.text(&key), self.value(field))).collect()
+            Value::String(text) if has_secret(text) => *text = self.text(text),
+            Value::Number(number) if has_secret(number.as_str()) => {
+                *value = self.text(number.as_str()).into()
             }
-            Value::Number(number) => match self.text(&number.to_string()) {
-                clean if clean.contains(REDACTED) => clean.into(),
-                _ => number.into(),
-            },
-            other => other,
+            Value::Array(items) => items.iter_mut().for_each(|item| self.clean(item)),
+            Value::Object(fields) => {
+                fields.values_mut().for_each(|field| self.clean(field));
+                if fields.keys().any(|key| has_secret(key)) {
+                    *fields = std::mem::take(fields)
+                        .into_iter()
+                        .map(|(key, field)| (self.text(&key), field))
+                        .collect();
+                }
+            }
+            _ => {}
         }
     }
 }

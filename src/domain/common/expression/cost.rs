@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
-use cel::{Context, ExecutionError, IdedExpr, Value};
+use cel::common::types::{CelBytes, CelInt, CelList, CelMap, CelString, Kind};
+use cel::common::value::{CowVal, Val};
+use cel::{Context, ExecutionError, FunctionContext, IdedExpr};
 
 use super::numbers::reroute;
 use crate::domain::common::limits;
@@ -19,6 +21,10 @@ const BYTES_PER_STEP: usize = 32;
 const STEPS_PER_MATCH: usize = 500;
 const STEPS_PER_LONG_NUMBER: usize = 4;
 
+type RawFunction = Box<
+    dyn for<'a, 'b> Fn(&mut FunctionContext<'a, 'b>) -> Result<CowVal<'a, 'b>, ExecutionError> + Send + Sync,
+>;
+
 #[derive(Clone, Default)]
 pub struct Meter(Arc<AtomicUsize>);
 
@@ -30,10 +36,18 @@ impl Meter {
         let unless_spent = move |per_item: i64| {
             first.check().map(|()| per_item).map_err(|cause| ExecutionError::function_error(SPEND, cause))
         };
-        let spend = move |per_item: i64, value: Value| {
-            second.0.fetch_add(size(&value) + length(&value) * per_item as usize, Ordering::Relaxed);
-            second.check().map(|()| value).map_err(|cause| ExecutionError::function_error(SPEND, cause))
-        };
+        // It takes the evaluator's own values, since each conversion would copy a whole list.
+        let spend: RawFunction = Box::new(move |call| {
+            let refusal = |cause: String| ExecutionError::function_error(SPEND, cause);
+            let value = call.args.pop().ok_or_else(|| refusal("it has no value".into()))?;
+            let per_item = call
+                .args
+                .first()
+                .and_then(|steps| steps.downcast_ref::<CelInt>())
+                .map_or(0, |steps| *steps.inner());
+            second.0.fetch_add(size(&*value) + length(&*value) * per_item as usize, Ordering::Relaxed);
+            second.check().map(|()| value).map_err(refusal)
+        });
         context
             .add_function(UNLESS_SPENT, unless_spent)
             .and(context.add_function(SPEND, spend))
@@ -50,23 +64,25 @@ impl Meter {
     }
 }
 
-fn length(value: &Value) -> usize {
-    match value {
-        Value::List(items) => items.len(),
-        Value::Map(map) => map.map.len(),
-        _ => 0,
-    }
+fn length(value: &dyn Val) -> usize {
+    let items = value.downcast_ref::<CelList>().map(|list| list.inner().len());
+    items.or_else(|| value.downcast_ref::<CelMap>().map(|map| map.inner().len())).unwrap_or(0)
 }
 
-fn size(value: &Value) -> usize {
-    1 + match value {
-        Value::List(items) => items.iter().map(size).sum(),
-        Value::Map(map) => map.map.values().map(size).sum(),
-        Value::String(text) => text.len() / BYTES_PER_STEP,
-        Value::Bytes(bytes) => bytes.len() / BYTES_PER_STEP,
-        Value::Opaque(_) => STEPS_PER_LONG_NUMBER,
-        _ => 0,
-    }
+fn size(value: &dyn Val) -> usize {
+    let within = match value.get_type().kind() {
+        Kind::List => {
+            value.downcast_ref::<CelList>().map(|list| list.inner().iter().map(|item| size(&**item)).sum())
+        }
+        Kind::Map => {
+            value.downcast_ref::<CelMap>().map(|map| map.inner().values().map(|item| size(&**item)).sum())
+        }
+        Kind::String => value.downcast_ref::<CelString>().map(|text| text.inner().len() / BYTES_PER_STEP),
+        Kind::Bytes => value.downcast_ref::<CelBytes>().map(|bytes| bytes.inner().len() / BYTES_PER_STEP),
+        Kind::Opaque => Some(STEPS_PER_LONG_NUMBER),
+        _ => None,
+    };
+    1 + within.unwrap_or(0)
 }
 
 fn charge(tree: &mut IdedExpr, per_item: usize) {
