@@ -70,11 +70,12 @@ async fn send_one(
     };
     let reach = skills::reach(&invocation)?;
     let used = call.credential().map(String::as_str);
-    let wanted = Wanted {
+    let mut wanted = Wanted {
         used,
         // All of the binding's secrets, since an answer may echo one that this call did not send.
         scrubbed: grant.binding.credentials.values().map(String::as_str).collect(),
         owner: state.record.vault_owner(call).filter(|_| used == Some(PERSONAL_LOGIN)),
+        ahead: Some(&live.credentials),
     };
     let url = Url::parse(&request.url).map_err(|error| Error::internal(error.to_string()))?;
     let mut files = Vec::new();
@@ -98,6 +99,7 @@ async fn send_one(
     let mut first_refusal = None;
     loop {
         let opened = keyring::open(services, &state.tenant, &wanted).await?;
+        wanted.ahead = None;
         if let Some(name) = opened.lacks_grant() {
             return Ok(Outcome::NeedsGrant(name.clone()));
         }

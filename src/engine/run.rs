@@ -57,9 +57,12 @@ async fn abandon(shift: &Shift) -> Result<()> {
 
 pub async fn carry_on(shift: &Shift, mut live: Live, mut step: Step) -> Result<()> {
     loop {
+        if matches!(step, Step::Turn | Step::Summarise) {
+            load_transcript(shift, &mut live).await?;
+        }
         let (finding, usage) = match &step {
-            Step::Turn => turn::take(shift, &live.state).await?,
-            Step::Summarise => turn::summarise(shift, &live.state).await?,
+            Step::Turn => turn::take(shift, &live).await?,
+            Step::Summarise => turn::summarise(shift, &live).await?,
             Step::Send(calls) => {
                 let Some(next) = send(shift, live, calls).await? else { return Ok(()) };
                 (live, step) = next;
@@ -75,7 +78,8 @@ pub async fn carry_on(shift: &Shift, mut live: Live, mut step: Step) -> Result<(
                 )
             },
         );
-        match (Record { shift, finding, reads: Reads::History }.commit(Some(live)).await?, payer) {
+        match (Record { shift, finding, reads: Reads::HistoryAndTranscript }.commit(Some(live)).await?, payer)
+        {
             (Some(next), _) => (live, step) = next,
             // The Run is no longer ours, but the provider will bill for the answer all the same.
             (None, Some((deployment, charge))) => {
@@ -108,8 +112,18 @@ async fn send(shift: &Shift, live: Live, calls: &[String]) -> Result<Option<(Liv
 #[derive(Clone, Copy, PartialEq)]
 enum Reads {
     History,
+    /// For a model's answer, which may be a summary or call for one.
+    HistoryAndTranscript,
     /// For ending a Run, which admits no call. The history may be what keeps failing.
     Nothing,
+}
+
+async fn load_transcript(shift: &Shift, live: &mut Live) -> Result<()> {
+    let mut backoff = Backoff::new(limits::COMMIT_RETRY_TIME);
+    while let Err(error) = live.load_transcript(&shift.services).await {
+        backoff.after(error).await?;
+    }
+    Ok(())
 }
 
 /// A finding, together with the start of the next step.
@@ -148,10 +162,13 @@ impl Transition for Record<'_> {
             return Ok(None);
         }
         let mut backoff = Backoff::new(limits::COMMIT_RETRY_TIME);
-        while self.reads == Reads::History
+        while self.reads != Reads::Nothing
             && let Err(error) = live.refresh(services).await
         {
             backoff.after(error).await?;
+        }
+        if self.reads == Reads::HistoryAndTranscript {
+            load_transcript(self.shift, live).await?;
         }
         (self.finding)(&mut live.state);
         live.state.surroundings.time_left = deadline.is_spare.then(|| deadline.cap(Duration::MAX));

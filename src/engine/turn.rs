@@ -11,19 +11,21 @@ use crate::domain::common::usage::Usage;
 use crate::domain::deployment::profile::Model;
 use crate::domain::deployment::prompt::Prompt;
 use crate::domain::policy::budget::Charge;
-use crate::domain::session::fragment::Fragment;
 use crate::domain::session::state::SessionState;
 use crate::domain::session::transcript::{self, Answer, Entry, ModelError, ModelErrorKind};
 use crate::outbound::model::{self, Failed, Files, Listener, Request};
-use crate::service::access::keyring;
+use crate::service::access::keyring::{self, Wanted};
 use crate::service::common::retry::persist;
+use crate::service::session::live::Live;
+use crate::store::access::credential::ReadAhead;
 use crate::store::policy::usage;
 use crate::store::session::artifact;
 
 /// What to record, and what it used.
 type Asked = Result<(Finding, Usage)>;
 
-pub async fn take(shift: &Shift, state: &SessionState) -> Asked {
+pub async fn take(shift: &Shift, live: &Live) -> Asked {
+    let state = &live.state;
     let Some(model) = state.model() else { return Ok((nothing(), Usage::default())) };
     let (prompt, summary) = (&state.surroundings.offered.prompt, state.record.summary.as_deref());
     let transcript = transcript::without_refused(&state.transcript);
@@ -36,17 +38,9 @@ pub async fn take(shift: &Shift, state: &SessionState) -> Asked {
         files,
         output_schema: state.output_schema(),
     };
-    let (session, run) = (state.session(), &shift.lease.id);
-    let listener = |offset, text| {
-        shift.services.signals.pass_on(Fragment {
-            session: session.id.clone(),
-            run: run.clone(),
-            after_seq: session.last_seq,
-            offset,
-            text,
-        })
-    };
-    ask(shift, state, &request, Some(&listener), |state, model, answer, took| {
+    let reply = shift.services.signals.reply(state.session(), &shift.lease.id);
+    let listener = |offset, text| reply.pass_on(offset, text);
+    ask(shift, live, &request, Some(&listener), |state, model, answer, took| {
         state.record_answer(model, answer.clone(), took)
     })
     .await
@@ -67,7 +61,8 @@ async fn load_files(shift: &Shift, model: &Model, transcript: &[Entry]) -> Resul
     Ok(files)
 }
 
-pub async fn summarise(shift: &Shift, state: &SessionState) -> Asked {
+pub async fn summarise(shift: &Shift, live: &Live) -> Asked {
+    let state = &live.state;
     let Some(model) = state.model() else { return Ok((nothing(), Usage::default())) };
     let (excerpt, prompt) =
         (state.excerpt(), Prompt { system: include_str!("summary_prompt.md").into(), ..Prompt::default() });
@@ -86,19 +81,19 @@ pub async fn summarise(shift: &Shift, state: &SessionState) -> Asked {
             state.record_summary(model, through, answer, took);
         }
     };
-    ask(shift, state, &request, None, record).await
+    ask(shift, live, &request, None, record).await
 }
 
 async fn ask(
     shift: &Shift,
-    state: &SessionState,
+    Live { state, credentials, .. }: &Live,
     request: &Request<'_>,
     listener: Option<Listener<'_>>,
     record: impl Fn(&mut SessionState, &Model, &Answer, Duration) + Send + Sync + 'static,
 ) -> Asked {
     let (started, model) = (Instant::now(), request.model.clone());
     let patience = model.patience(state.active().is_some_and(|active| active.progress.route.is_slow));
-    let Some(answer) = call_model(shift, request, patience, listener).await? else {
+    let Some(answer) = call_model(shift, request, Some(credentials), patience, listener).await? else {
         return Ok((nothing(), Usage::default()));
     };
     let took = started.elapsed();
@@ -129,7 +124,8 @@ pub async fn consult(
 ) -> Result<Option<Result<Answer, Failed>>> {
     let transcript = [Entry::user(text, Vec::new())];
     let answer =
-        call_model(shift, &Request::plain(model, prompt, &transcript), limits::MODEL_TIME, None).await?;
+        call_model(shift, &Request::plain(model, prompt, &transcript), None, limits::MODEL_TIME, None)
+            .await?;
     if let Some(Ok(Answer { usage, .. }) | Err(Failed { usage, .. })) = answer.as_ref()
         && usage.total_tokens > 0
     {
@@ -146,12 +142,14 @@ pub async fn consult(
 async fn call_model(
     shift: &Shift,
     request: &Request<'_>,
+    ahead: Option<&ReadAhead>,
     patience: Duration,
     listener: Option<Listener<'_>>,
 ) -> Result<Option<Result<Answer, Failed>>> {
     let (services, model) = (&shift.services, request.model);
-    let open = || keyring::with(services, &shift.lease.tenant, model.credential.as_deref());
-    let keyring = persist(limits::COMMIT_RETRY_TIME, open).await?;
+    let wanted = Wanted { used: model.credential.as_deref(), ahead, ..Wanted::default() };
+    let open = || keyring::open(services, &shift.lease.tenant, &wanted);
+    let keyring = persist(limits::COMMIT_RETRY_TIME, open).await?.keyring;
     let calling = shift.lost.run_until_cancelled(model::call(
         (&services.http, &services.clouds),
         keyring,

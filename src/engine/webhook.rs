@@ -14,18 +14,17 @@ use crate::domain::session::failure::FailureCode;
 use crate::outbound::mail::{Mail, Mailer};
 use crate::service::access::keyring;
 use crate::service::common::lock;
+use crate::service::common::retry::persist;
 use crate::service::operations::slack::App;
-use crate::store::access::tenant;
-use crate::store::operations::webhook;
-use crate::store::queue::job;
+use crate::store::operations::webhook::{self, Due};
 
 pub async fn deliver(shift: &Shift, losses: i32) -> Result<()> {
     let (database, lease, tenant) = (&shift.services.database, &shift.lease, &shift.lease.tenant);
-    let mut delivery = webhook::delivery(database, tenant, &lease.id).await?;
-    let (target, sealed) = webhook::get(database, tenant, &delivery.webhook).await?;
+    let Due { mut delivery, webhook: target, sealed, tenant_disabled, clock } =
+        webhook::due(database, lease).await?;
     let obstacles = [
         (target.disabled, "The webhook is disabled."),
-        (tenant::is_disabled(database, tenant).await?, "The tenant is disabled."),
+        (tenant_disabled, "The tenant is disabled."),
         (
             target.mail.as_ref().is_some_and(|mail| mail.recipients(&delivery.event).is_empty()),
             "There is nobody to write to.",
@@ -51,32 +50,30 @@ pub async fn deliver(shift: &Shift, losses: i32) -> Result<()> {
         }
         _ => post(shift, &target, &sealed, &delivery).await,
     };
-    let sql = database.begin().await?;
     let attempt = Attempt {
         response_status: answer.clone().ok(),
         error: answer.err().or(left_out),
-        created_at: sql.lock(tenant, &lease.id).await?,
+        created_at: clock.now(),
     };
     if attempt.says_gone() {
-        let updated_at = sql.lock(tenant, lock::WEBHOOKS).await?;
-        let (current, sealed) = webhook::get(&sql, tenant, &target.id).await?;
-        webhook::save(
-            &sql,
-            tenant,
-            &Webhook { disabled: true, updated_at, version: current.version + 1, ..current },
-            sealed,
-        )
-        .await?;
+        disable(shift, &target.id).await?;
     }
     let pause = delivery.record(attempt, obstacle.is_none());
-    webhook::save_delivery(&sql, tenant, &delivery).await?;
-    if job::release(&sql, lease, pause.unwrap_or_default()).await? {
-        if pause.is_none() {
-            job::delete(&sql, lease).await?;
-        }
-        sql.commit().await?;
-    }
-    Ok(())
+    persist(limits::COMMIT_RETRY_TIME, || webhook::record_attempt(database, lease, &delivery, pause)).await
+}
+
+async fn disable(shift: &Shift, id: &str) -> Result<()> {
+    let (sql, tenant) = (shift.services.database.begin().await?, &shift.lease.tenant);
+    let updated_at = sql.lock(tenant, lock::WEBHOOKS).await?;
+    let (current, sealed) = webhook::get(&sql, tenant, id).await?;
+    webhook::save(
+        &sql,
+        tenant,
+        &Webhook { disabled: true, updated_at, version: current.version + 1, ..current },
+        sealed,
+    )
+    .await?;
+    sql.commit().await
 }
 
 /// Gives the addresses that had to be left out. A repeat has the same `Message-ID`.

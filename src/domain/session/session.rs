@@ -71,6 +71,9 @@ pub struct SessionRecord {
     /// The first entry that no summary covers.
     #[serde(default, skip_serializing_if = "is_default")]
     pub transcript_from: i64,
+    /// About how much of the model's context the entries from there on take.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub transcript_bytes: usize,
     /// Stands in for the entries before that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,

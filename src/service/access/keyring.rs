@@ -7,7 +7,7 @@ use crate::domain::common::error::Result;
 use crate::outbound::keyring::Keyring;
 use crate::scrub::Scrubber;
 use crate::service::Services;
-use crate::store::access::credential::{self, Sealed};
+use crate::store::access::credential::{self, ReadAhead, Sealed};
 
 #[derive(Default)]
 pub struct Wanted<'a> {
@@ -17,6 +17,7 @@ pub struct Wanted<'a> {
     pub scrubbed: Vec<&'a str>,
     /// Whose logins and cards may be used.
     pub owner: Option<&'a str>,
+    pub ahead: Option<&'a ReadAhead>,
 }
 
 pub struct Opened {
@@ -42,7 +43,7 @@ pub async fn open(services: &Services, tenant: &TenantId, wanted: &Wanted<'_>) -
     let references =
         vault.references(tenant).filter(|reference| names.contains(&reference.name.as_str())).collect();
     let in_vault = names.iter().copied().filter(|name| vault.reference(tenant, name).is_none()).collect();
-    let mut stored = credential::shared(database, tenant, in_vault).await?;
+    let mut stored = credential::shared(database, tenant, in_vault, wanted.ahead).await?;
 
     let (mut oauth, mut obstacle) = (None, None);
     let is_used_grant = |sealed: &&mut Sealed| {

@@ -39,7 +39,7 @@ impl<'a> App<'a> {
         let wanted = Wanted {
             used: Some(&settings.credential),
             scrubbed: vec![&settings.signing_credential],
-            owner: None,
+            ..Wanted::default()
         };
         let keyring = keyring::open(services, tenant, &wanted).await?.keyring;
         let slack = Slack {

@@ -34,7 +34,7 @@ pub async fn resolve(
     let request: CredentialRequest = card::get(database, &command.caller, id).await?;
     let head = &request.head;
     let saved = match &request.credential {
-        Some(name) => store::access::credential::shared(database, tenant, vec![name]).await?,
+        Some(name) => store::access::credential::shared(database, tenant, vec![name], None).await?,
         None => store::access::credential::owned_by(database, tenant, &head.principal).await?,
     };
     let saved: Vec<_> = saved.into_iter().map(|sealed| sealed.credential).collect();

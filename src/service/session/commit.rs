@@ -59,7 +59,7 @@ pub async fn rehearse<T, F: Future<Output = Result<Option<Live>>>>(
     // No commit will check what counters were guessed to hold, so a second look has them read.
     for _ in 0..2 {
         let Some(mut live) = load().await? else { break };
-        live.refresh(services).await?;
+        live.refresh_in_full(services).await?;
         live.state.history.totals = Totals::new(known.clone());
         found = Some(apply(&mut live.state));
         if !counter::read_again(&services.database, &live.state, &mut known).await? {
@@ -76,6 +76,7 @@ pub async fn commit<T: Transition>(
     mut held: Option<Live>,
 ) -> Result<Ended<T::Found>> {
     let (started, mut doubts, mut known) = (Instant::now(), Vec::new(), Known::new());
+    let mut needs_all_evidence = false;
     let time_left = || T::PATIENCE.time.saturating_sub(started.elapsed());
     // Each conflict is another's progress, as when an agent makes many calls at once.
     let has_time = || started.elapsed() < T::PATIENCE.time.max(limits::CONFLICT_TIME);
@@ -84,6 +85,9 @@ pub async fn commit<T: Transition>(
             held = transition.load().await?;
         }
         let Some(mut live) = held.take() else { return Ok(Ended::Moot) };
+        if needs_all_evidence {
+            live.refresh_in_full(services).await?;
+        }
         live.state.history.doubts.clone_from(&doubts);
         live.state.history.totals = live
             .state
@@ -91,6 +95,10 @@ pub async fn commit<T: Transition>(
             .replay()
             .map_or_else(|| Totals::new(known.clone()), |replay| Totals::whole(replay.totals()));
         let applied = transition.apply(&mut live).await;
+        if live.state.history.may_hide_evidence() {
+            needs_all_evidence = true;
+            continue;
+        }
         // A guess is worth making only if a commit will check it, and a near miss will do.
         let is_unchecked = !matches!(applied, Ok(Some(_)));
         let must_read = live
@@ -105,7 +113,7 @@ pub async fn commit<T: Transition>(
         }
         let Some((terms, found)) = applied? else { return Ok(Ended::Moot) };
         match live.commit(services, &terms, time_left()).await? {
-            Verdict::Committed(_) => return Ok(Ended::Committed(Box::new(live), found)),
+            Verdict::Committed(..) => return Ok(Ended::Committed(Box::new(live), found)),
             Verdict::Moved => {}
             // Hardly any call has an unsettled twin, so they are read only once the commit has found one.
             Verdict::Doubtful => doubts = unsettled::twins(&services.database, &live.state).await?,

@@ -16,6 +16,7 @@ use crate::domain::session::session::{NewSession, UnknownOutcome};
 use crate::domain::session::state::{Changes, History, SessionState, Surroundings};
 use crate::service::Services;
 use crate::service::common::retry::persist;
+use crate::store::access::credential::ReadAhead;
 use crate::store::db::clock::Clock;
 use crate::store::deployment::profile;
 use crate::store::policy::budget;
@@ -24,9 +25,11 @@ use crate::store::queue::job::Lease;
 use crate::store::queue::pool::Offer;
 use crate::store::queue::signals::Progress;
 use crate::store::session::call::action_call;
+use crate::store::session::call::earlier::{self, Depth};
 use crate::store::session::call::{standing, total, unsettled};
 use crate::store::session::commit::{Commit, JobChange, Terms, Verdict};
 use crate::store::session::session::{self, Around, JobState, Loaded, Locator};
+use crate::store::session::transcript;
 
 pub struct Live {
     pub state: SessionState,
@@ -35,11 +38,20 @@ pub struct Live {
     pub job: Option<JobState>,
     /// What the change in hand has claimed for its own caller.
     pub claims: Vec<Claim>,
+    /// As of the last commit.
+    pub credentials: ReadAhead,
     /// The Run whose earlier calls `state.history` holds.
     history_of: Option<String>,
+    /// Otherwise only the latest is read.
+    reads_all_evidence: bool,
 }
 
 impl Live {
+    fn new(state: SessionState, clock: Clock, job: Option<JobState>) -> Self {
+        let (claims, credentials) = Default::default();
+        Self { state, clock, job, claims, credentials, history_of: None, reads_all_evidence: false }
+    }
+
     pub async fn open(
         services: &Services,
         caller: &Caller,
@@ -54,7 +66,7 @@ impl Live {
             surroundings(services, &caller.tenant, around, None, simulation.as_ref(), None).await?;
         caller.check_reaches(&surroundings.setup.deployment.id)?;
         let state = SessionState::open(id, caller, new.clone(), simulation, surroundings, clock.now());
-        Ok(Self { state, clock, job: None, claims: Vec::new(), history_of: None })
+        Ok(Self::new(state, clock, None))
     }
 
     pub async fn load(services: &Services, tenant: &TenantId, locator: Locator<'_>) -> Result<Option<Self>> {
@@ -103,7 +115,12 @@ impl Live {
             read_at: clock.read_at,
             changes: Changes::default(),
         };
-        let mut live = Self { state, clock, job: loaded.job, claims: Vec::new(), history_of: None };
+        let mut live = Self::new(state, clock, loaded.job);
+        // An earlier release kept no count.
+        if live.state.record.transcript_bytes == 0 {
+            live.load_transcript(services).await?;
+            live.state.measure_transcript();
+        }
         if let Locator::Claim(id) = locator
             && live.state.calls.iter().flat_map(|call| &call.claims).all(|known| known.id != id)
             && let Some(call) =
@@ -112,6 +129,23 @@ impl Live {
             live.load_call(services, call).await?;
         }
         Ok(live)
+    }
+
+    /// Only a model's call needs more of it than its end.
+    pub async fn load_transcript(&mut self, services: &Services) -> Result<()> {
+        let (state, missing) = (&self.state, self.state.entries_not_loaded());
+        if !missing.is_empty() {
+            let start =
+                transcript::entries(&services.database, &state.tenant, &state.session().id, missing).await?;
+            self.state.transcript.splice(..0, start);
+        }
+        Ok(())
+    }
+
+    /// As `refresh`, for when evidence may lie further back than the latest calls.
+    pub(super) async fn refresh_in_full(&mut self, services: &Services) -> Result<()> {
+        (self.reads_all_evidence, self.history_of) = (true, None);
+        self.refresh(services).await
     }
 
     /// Adds a call of a Run that has ended, and any that it undoes, for a late outcome.
@@ -136,16 +170,29 @@ impl Live {
                 active.run.requester.clone(),
                 active.progress.position == 1 && !self.state.session().gateway,
             );
+            // An undo rests on what was read before the call that it undoes.
+            let is_undo = active.run.compensation.is_some();
             self.load_allowance(services, &principal).await?;
             let (state, database) = (&self.state, &services.database);
-            let (session, setup) = (state.session(), &state.surroundings.setup);
+            let setup = &state.surroundings.setup;
             let across_sessions = setup.policy.names("principal_calls");
             let all = across_sessions || setup.policy.names("calls");
             let needed = !is_first && self.history_of.as_ref() != Some(&run);
-            if needed && (all || setup.checks_observations() || !setup.evidence_actions().is_empty()) {
-                self.state.history.earlier =
-                    action_call::earlier(database, &state.tenant, session, state.open_runs(), setup, all)
-                        .await?;
+            if needed {
+                let depth = match () {
+                    () if all => Depth::Everything,
+                    () if is_undo || self.reads_all_evidence => Depth::AllEvidence,
+                    () => Depth::LatestEvidence,
+                };
+                let (calls, has_gaps) = earlier::load(
+                    database,
+                    &state.tenant,
+                    (state.session(), state.open_runs()),
+                    setup,
+                    depth,
+                )
+                .await?;
+                (self.state.history.earlier, self.state.history.has_gaps) = (calls, has_gaps);
             }
             self.history_of = Some(run);
             let state = &mut self.state;
@@ -239,9 +286,9 @@ impl Live {
         patience: Duration,
     ) -> Result<Verdict> {
         let commit = Commit::new(&self.state, terms, services.lease);
-        let verdict = persist(patience, || commit.send(&services.database)).await?;
-        if let Verdict::Committed(clock) = verdict {
-            self.clock = clock;
+        let mut verdict = persist(patience, || commit.send(&services.database)).await?;
+        if let Verdict::Committed(clock, ref mut credentials) = verdict {
+            (self.clock, self.credentials) = (clock, std::mem::take(credentials));
             let state = &self.state;
             // A job that is due later is found by the workers' own poll.
             let is_soon = |at: DateTime| at < clock.read_at + 2 * limits::POLL_INTERVAL;

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use tokio_postgres::Row;
+
 use crate::domain::DateTime;
 use crate::domain::access::credential::Credential;
 use crate::domain::access::identity::TenantId;
@@ -37,11 +39,37 @@ pub async fn find(sql: &impl Sql, tenant: &TenantId, owner: &str, name: &str) ->
     Ok(read(sql, "owner = $2 AND name = $3", &[&tenant, &owner, &name]).await?.pop())
 }
 
-pub async fn shared(sql: &impl Sql, tenant: &TenantId, names: Vec<&str>) -> Result<Vec<Sealed>> {
-    if names.is_empty() {
-        return Ok(Vec::new());
+/// The tenant's credentials that a commit brought back, for the step that follows it.
+#[derive(Default)]
+pub struct ReadAhead(pub Vec<Sealed>);
+
+/// What `load_credentials` gave. The commit beside it stands, so one that is unreadable is left to be read again.
+pub fn loaded(row: &Row, column: usize, read_at: DateTime) -> Vec<Option<Sealed>> {
+    let Ok(pairs) = row.try_get::<_, Option<Vec<Option<&[u8]>>>>(column) else { return Vec::new() };
+    let read = |[record, ciphertext]: &[Option<&[u8]>; 2]| {
+        Some(Sealed {
+            credential: serde_json::from_slice((*record)?).ok()?,
+            ciphertext: (*ciphertext)?.into(),
+            read_at,
+        })
+    };
+    pairs.unwrap_or_default().as_chunks().0.iter().map(read).collect()
+}
+
+pub async fn shared(
+    sql: &impl Sql,
+    tenant: &TenantId,
+    mut names: Vec<&str>,
+    ahead: Option<&ReadAhead>,
+) -> Result<Vec<Sealed>> {
+    let ahead = ahead.iter().flat_map(|ahead| &ahead.0);
+    let mut found: Vec<_> =
+        ahead.filter(|sealed| names.contains(&sealed.credential.name.as_str())).cloned().collect();
+    names.retain(|name| found.iter().all(|sealed| sealed.credential.name != *name));
+    if !names.is_empty() {
+        found.extend(read(sql, "owner = '' AND name = ANY ($2)", &[&tenant, &names]).await?);
     }
-    read(sql, "owner = '' AND name = ANY ($2)", &[&tenant, &names]).await
+    Ok(found)
 }
 
 pub async fn owned_by(sql: &impl Sql, tenant: &TenantId, owner: &str) -> Result<Vec<Sealed>> {

@@ -8,7 +8,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::oneshot;
+use tokio_postgres::Row;
 
+use super::clock::Moment;
 use super::database::Database;
 use crate::domain::common::error::{Error, Result};
 use crate::domain::common::limits;
@@ -22,6 +24,15 @@ pub trait Batched: Send + Sized + 'static {
         database: &Database,
         requests: Vec<Self>,
     ) -> impl Future<Output = Result<Vec<Self::Answer>>> + Send;
+}
+
+/// The row for each of `count` requests, by its column `place`. Each caller reads its own, so that a damaged record fails nobody else.
+pub fn in_places(asked: Moment, rows: Vec<Row>, count: usize) -> Result<Vec<Option<(Moment, Row)>>> {
+    let mut found = HashMap::<i32, _>::new();
+    for row in rows {
+        found.insert(row.try_get("place")?, (asked, row));
+    }
+    Ok((1..).take(count).map(|place| found.remove(&place)).collect())
 }
 
 /// A batcher for each type of request, made when it is first asked for.

@@ -1,6 +1,9 @@
 //! Webhooks and their deliveries.
 
+use std::time::Duration;
+
 use serde::Deserialize;
+use serde_json::{Value, json};
 use tokio_postgres::Row;
 use utoipa::IntoParams;
 
@@ -9,8 +12,11 @@ use crate::domain::common::error::{Error, Result};
 use crate::domain::common::json;
 use crate::domain::common::page::{Page, Paging};
 use crate::domain::operations::webhook::{Delivery, DeliveryStatus, Webhook};
-use crate::store::db::database::{Sql, record};
+use crate::store::db::batch::{Batched, in_places};
+use crate::store::db::clock::{Clock, Moment};
+use crate::store::db::database::{Database, Sql, record};
 use crate::store::db::select::{Order, Select};
+use crate::store::queue::job::Lease;
 
 pub const JOB: &str = "webhook";
 
@@ -101,4 +107,63 @@ pub async fn save_delivery(sql: &impl Sql, tenant: &TenantId, delivery: &Deliver
         &[&tenant, &delivery.id, &json::word(&delivery.status), &json::text(&delivery.attempts)],
     )
     .await
+}
+
+/// What an attempt at a delivery needs.
+pub struct Due {
+    pub delivery: Delivery,
+    pub webhook: Webhook,
+    pub sealed: Vec<u8>,
+    pub tenant_disabled: bool,
+    pub clock: Clock,
+}
+
+struct Wanted(Lease);
+
+impl Batched for Wanted {
+    type Answer = Option<(Moment, Row)>;
+
+    async fn send(database: &Database, wanted: Vec<Self>) -> Result<Vec<Self::Answer>> {
+        let (tenants, ids): (Vec<_>, Vec<_>) =
+            wanted.iter().map(|Self(job)| (job.tenant.as_str(), job.id.as_str())).unzip();
+        let (asked, rows) = database.send("SELECT * FROM load_deliveries($1, $2)", &[&tenants, &ids]).await?;
+        in_places(asked, rows?, wanted.len())
+    }
+}
+
+pub async fn due(database: &Database, job: &Lease) -> Result<Due> {
+    let (asked, row) =
+        database.ask(Wanted(job.clone())).await?.ok_or_else(|| Error::missing("delivery", &job.id))?;
+    Ok(Due {
+        delivery: read(&row)?,
+        webhook: record(&row, 6)?,
+        sealed: row.try_get("endpoint")?,
+        tenant_disabled: row.try_get("tenant_disabled")?,
+        clock: Clock { read_at: row.try_get("read_at")?, asked },
+    })
+}
+
+struct Attempted(Value);
+
+impl Batched for Attempted {
+    type Answer = ();
+
+    async fn send(database: &Database, all: Vec<Self>) -> Result<Vec<()>> {
+        let (answers, rows) = (vec![(); all.len()], Value::from_iter(all.into_iter().map(|one| one.0)));
+        database.execute("SELECT record_attempts($1)", &[&rows]).await.map(|()| answers)
+    }
+}
+
+/// Ends the job, or with a `pause` gives it back. Does nothing if the lease has been lost.
+pub async fn record_attempt(
+    database: &Database,
+    job: &Lease,
+    delivery: &Delivery,
+    pause: Option<Duration>,
+) -> Result<()> {
+    let row = json!({
+        "tenant_id": job.tenant, "id": job.id, "epoch": job.epoch, "status": delivery.status,
+        "attempts": json::text(&delivery.attempts), "pause": pause.map(|pause| pause.as_secs_f64()),
+    });
+    database.ask(Attempted(row)).await
 }

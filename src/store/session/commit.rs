@@ -1,6 +1,7 @@
 //! Commits a Session's changes in one statement, together with other Sessions' where it can.
 //! The SQL function `commit_session` is the other half.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -8,9 +9,11 @@ use std::time::Duration;
 use super::commit_rows;
 use super::commit_wire::{Joined, Parts};
 use crate::domain::DateTime;
+use crate::domain::access::identity::TenantId;
 use crate::domain::common::error::{Error, Result};
 use crate::domain::common::limits;
 use crate::domain::session::state::SessionState;
+use crate::store::access::credential::{self, ReadAhead};
 use crate::store::db::batch::Batched;
 use crate::store::db::clock::Clock;
 use crate::store::db::database::Database;
@@ -37,9 +40,8 @@ pub struct Terms<'a> {
     pub idempotency: Option<(&'a IdempotencyKey, String)>,
 }
 
-#[derive(Debug, Clone, Copy)]
 pub enum Verdict {
-    Committed(Clock),
+    Committed(Clock, ReadAhead),
     /// Something that the change rests on has moved. Load again and redo it.
     Moved,
     /// The lease has passed to another worker, or the Run has ended.
@@ -58,34 +60,44 @@ pub enum Verdict {
 
 /// A change ready to send. Sending it again is safe.
 pub struct Commit {
-    parts: Arc<Parts>,
+    change: Arc<Change>,
     /// True only until it is first sent: a repeat is recognised only by itself.
     may_share: AtomicBool,
+}
+
+struct Change {
+    parts: Parts,
+    tenant: TenantId,
+    /// What the worker's next step uses. The commit brings them back, which saves a read.
+    credentials: Vec<String>,
 }
 
 impl Commit {
     pub fn new(state: &SessionState, terms: &Terms, lease: Duration) -> Self {
         let parts = commit_rows::parts(state, terms, lease);
         // A gateway's calls race each other, and each loser would undo a whole batch.
-        let may_share =
-            !parts.is_solo() && parts.bytes() <= limits::BATCHED_CHANGE_BYTES && !state.session().gateway;
-        Self { parts: Arc::new(parts), may_share: may_share.into() }
+        // A batch moves totals, so nothing in it may rest on one exactly.
+        let may_share = !parts.is_solo()
+            && parts.bytes() <= limits::BATCHED_CHANGE_BYTES
+            && !state.session().gateway
+            && state.history.totals.premises().iter().all(|premise| premise.edges.is_some());
+        let works_on = matches!(terms.job, Some(JobChange::Take(_)))
+            || terms.fence.is_some() && terms.release_until.is_none();
+        let credentials = if works_on { state.next_credentials() } else { Vec::new() };
+        Self {
+            change: Arc::new(Change { parts, tenant: state.tenant.clone(), credentials }),
+            may_share: may_share.into(),
+        }
     }
 
     pub async fn send(&self, database: &Database) -> Result<Verdict> {
         if self.may_share.swap(false, Ordering::Relaxed)
-            && let Some(verdict) = database.ask(self.parts.clone()).await?
+            && let Some(verdict) = database.ask(self.change.clone()).await?
         {
             return Ok(verdict);
         }
-        let Joined { change, texts } = Joined::new(&[&self.parts]);
-        let (asked, answer) =
-            database.send("SELECT commit_session($1::jsonb, $2)", &[&change, &texts]).await?;
-        match answer {
-            Ok(rows) => {
-                let row = rows.first().ok_or_else(|| Error::internal("a commit returned no row"))?;
-                Ok(Verdict::Committed(Clock { read_at: row.try_get(0)?, asked }))
-            }
+        match send(database, "commit_session", std::slice::from_ref(&self.change)).await? {
+            Ok(mut verdicts) => verdicts.pop().ok_or_else(|| Error::internal("a commit has no verdict")),
             Err(error) => match error.code().map(|state| state.code()) {
                 Some("CS001") => Ok(Verdict::Moved),
                 Some("CS002") => Ok(Verdict::Fenced),
@@ -101,15 +113,43 @@ impl Commit {
     }
 }
 
-impl Batched for Arc<Parts> {
+impl Batched for Arc<Change> {
     type Answer = Option<Verdict>;
 
     /// None tells each change to go by itself, and so learn whether it was the one at fault.
     async fn send(database: &Database, changes: Vec<Self>) -> Result<Vec<Self::Answer>> {
-        let Joined { change, texts } = Joined::new(&changes.iter().map(Arc::as_ref).collect::<Vec<_>>());
-        let (asked, answer) =
-            database.send("SELECT commit_together($1::jsonb, $2)", &[&change, &texts]).await?;
-        let read_at = answer.ok().and_then(|rows| rows.first()?.try_get(0).ok());
-        Ok(vec![read_at.map(|read_at| Verdict::Committed(Clock { read_at, asked })); changes.len()])
+        let mut verdicts = send(database, "commit_together", &changes).await?.unwrap_or_default().into_iter();
+        Ok(changes.iter().map(|_| verdicts.next()).collect())
     }
+}
+
+/// The inner error is Postgres's refusal.
+async fn send(
+    database: &Database,
+    function: &str,
+    changes: &[Arc<Change>],
+) -> Result<Result<Vec<Verdict>, tokio_postgres::Error>> {
+    let Joined { change, texts } = Joined::new(&Vec::from_iter(changes.iter().map(|change| &change.parts)));
+    let wanted = changes
+        .iter()
+        .flat_map(|one| one.credentials.iter().map(|name| (one.tenant.as_str(), name.as_str())));
+    let wanted = Vec::from_iter(wanted.collect::<BTreeSet<_>>());
+    let (tenants, names): (Vec<_>, Vec<_>) = wanted.iter().copied().unzip();
+    let reads = if wanted.is_empty() { "'{}'::bytea[]" } else { "load_credentials($3, $4)" };
+    let query = format!("SELECT {function}($1::jsonb, $2), {reads}");
+    let (asked, answer) = database.send(&query, &[&change, &texts, &tenants, &names]).await?;
+    let row = match answer {
+        Ok(mut rows) => rows.pop().ok_or_else(|| Error::internal("a commit returned no row"))?,
+        Err(refusal) => return Ok(Err(refusal)),
+    };
+    let clock = Clock { read_at: row.try_get(0)?, asked };
+    let found: BTreeMap<_, _> = wanted.into_iter().zip(credential::loaded(&row, 1, clock.read_at)).collect();
+    let verdicts = changes.iter().map(|one| {
+        let own = one
+            .credentials
+            .iter()
+            .filter_map(|name| found.get(&(one.tenant.as_str(), name.as_str()))?.clone());
+        Verdict::Committed(clock, ReadAhead(own.collect()))
+    });
+    Ok(Ok(verdicts.collect()))
 }

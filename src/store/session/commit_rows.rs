@@ -53,12 +53,13 @@ pub fn parts(state: &SessionState, terms: &Terms, lease: Duration) -> Parts {
     job_rows(&mut rows, state, terms);
     offer_rows(&mut rows, state);
     doubt_rows(&mut rows, state);
-    kept_key_row(&mut rows, state, terms);
+    key_rows(&mut rows, state, terms);
+    shared_rows(&mut rows, state);
     let spawned = state.changes.spawned.iter().map(|child| {
         let job = child.active().map(|active| JobChange::Wake { id: active.run.id.clone(), due_at: None });
         parts(child, &Terms { job, ..Terms::default() }, lease)
     });
-    Parts { rows: rows.all, solo: solo(state, terms), spawned: spawned.collect(), lease }
+    Parts { rows: rows.all, solo: solo(state), spawned: spawned.collect(), lease }
 }
 
 fn filterable(metadata: &Metadata) -> Option<&Metadata> {
@@ -182,14 +183,28 @@ fn doubt_rows(rows: &mut Rows, state: &SessionState) {
     }
 }
 
-/// A request that is held may be repeated to fetch its outcome, so its key outlasts the approval.
-fn kept_key_row(rows: &mut Rows, state: &SessionState, terms: &Terms) {
-    let Some((key, _)) = terms.idempotency.as_ref().filter(|_| state.changes.queued_by.is_some()) else {
-        return;
-    };
+fn key_rows(rows: &mut Rows, state: &SessionState, terms: &Terms) {
+    let Some((key, result)) = &terms.idempotency else { return };
+    row!(rows, "keys",
+        principal: key.principal, key: key.key, request_hash: key.hash(), result: result, days: limits::IDEMPOTENCY_DAYS);
+    // A request that is held may be repeated to fetch its outcome, so its key outlasts the approval.
     let opened = state.approvals.iter().filter(|approval| state.changes.approvals.contains(&approval.id));
-    if let Some(last) = opened.map(|approval| approval.terms.expires_at).max() {
+    if let Some(last) =
+        opened.map(|approval| approval.terms.expires_at).max().filter(|_| state.changes.queued_by.is_some())
+    {
         row!(rows, "kept_keys", principal: key.principal, key: key.key, created_at: last);
+    }
+}
+
+/// What goes to tables that other Sessions write too.
+fn shared_rows(rows: &mut Rows, state: &SessionState) {
+    if let Some(moves) = counter::change(state) {
+        row!(rows, "counters", moves: moves);
+    }
+    if state.surroundings.has_webhooks {
+        for one in state.notices() {
+            row!(rows, "notices", notice: notice::row(&one));
+        }
     }
 }
 
@@ -207,7 +222,7 @@ fn offer_rows(rows: &mut Rows, state: &SessionState) {
 }
 
 /// The checks that reach beyond the Session, and what the change leaves beyond its log.
-fn solo(state: &SessionState, terms: &Terms) -> json::Object {
+fn solo(state: &SessionState) -> json::Object {
     let changes = &state.changes;
     let tasks = changes.tasks.iter().map(|task| json!({"id": task.id, "record": json::text(task)}));
     let schedules = changes
@@ -218,27 +233,17 @@ fn solo(state: &SessionState, terms: &Terms) -> json::Object {
         .errands
         .iter()
         .map(|(errand, due_at)| json!({"id": errand.id(), "kind": Errand::JOB, "due_at": due_at}));
-    let notices = if state.surroundings.has_webhooks { state.notices() } else { Vec::new() };
-    let lists: [(_, Vec<Value>); 6] = [
+    let lists: [(_, Vec<Value>); 5] = [
         ("standing", changes.standing.iter().map(standing::row).collect()),
         ("cards", changes.cards.iter().map(card::row).collect()),
         ("tasks", tasks.collect()),
         ("schedules", schedules.collect()),
         ("errands", errands.collect()),
-        ("notices", notices.iter().map(notice::row).collect()),
     ];
-    let idempotency = terms.idempotency.as_ref().map(|(key, result)| {
-        json!({"principal": key.principal, "key": key.key, "request_hash": key.hash(), "result": result, "days": limits::IDEMPOTENCY_DAYS})
-    });
     let kin = state.history.kin_total.as_ref().filter(|_| changes.admitted);
     let kin =
         kin.map(|total| json!({"conversation": state.session().conversation(), "version": total.version}));
-    let guards = [
-        ("idempotency", idempotency),
-        ("principal_guard", principal_guard(state)),
-        ("kin_guard", kin),
-        ("counters", counter::change(state)),
-    ];
+    let guards = [("principal_guard", principal_guard(state)), ("kin_guard", kin)];
     let lists = lists.into_iter().map(|(name, rows)| (name, (!rows.is_empty()).then(|| rows.into())));
     lists.chain(guards).filter_map(|(name, part)| Some((name.into(), part?))).collect()
 }

@@ -21,7 +21,7 @@ use crate::domain::session::run::RunRecord;
 use crate::domain::session::session::{Session, SessionRecord};
 use crate::domain::session::transcript::Entry;
 use crate::store::access::key::Bearer;
-use crate::store::db::batch::Batched;
+use crate::store::db::batch::{Batched, in_places};
 use crate::store::db::clock::{Clock, Moment};
 use crate::store::db::database::{Database, Sql, Stored, record};
 use crate::store::db::select::{Order, Select};
@@ -124,6 +124,7 @@ pub struct Loaded {
     pub runs: Vec<RunRecord>,
     pub calls: Vec<ActionCall>,
     pub approvals: Vec<Approval>,
+    /// Whole if the Session was asked for by its own id, as it is for a message.
     pub transcript: Vec<Entry>,
     pub job: Option<JobState>,
     /// The key that it was found by, if it was.
@@ -208,6 +209,9 @@ impl Batched for DeploymentName {
     }
 }
 
+/// A transition needs only the last. A few more spare a short Session a second read.
+const LAST_ENTRIES: i64 = 8;
+
 struct Wanted {
     tenant: Option<String>,
     key_hash: Option<String>,
@@ -218,18 +222,13 @@ struct Wanted {
 impl Batched for Wanted {
     type Answer = Option<(Moment, Row)>;
 
-    /// Each caller reads its own row, so that a damaged record fails nobody else.
     async fn send(database: &Database, wanted: Vec<Self>) -> Result<Vec<Self::Answer>> {
         let column = |pick: fn(&Wanted) -> Option<&str>| wanted.iter().map(pick).collect::<Vec<_>>();
         let (tenants, hashes) = (column(|one| one.tenant.as_deref()), column(|one| one.key_hash.as_deref()));
         let (nouns, ids) = (column(|one| Some(one.noun)), column(|one| Some(&one.id)));
-        let query = "SELECT * FROM load_sessions($1, $2, $3, $4)";
-        let (asked, rows) = database.send(query, &[&tenants, &hashes, &nouns, &ids]).await?;
-        let mut found = HashMap::<i32, _>::new();
-        for row in rows? {
-            found.insert(row.try_get("place")?, (asked, row));
-        }
-        Ok((1..).take(wanted.len()).map(|place| found.remove(&place)).collect())
+        let query = "SELECT * FROM load_sessions($1, $2, $3, $4, $5)";
+        let (asked, rows) = database.send(query, &[&tenants, &hashes, &nouns, &ids, &LAST_ENTRIES]).await?;
+        in_places(asked, rows?, wanted.len())
     }
 }
 
@@ -296,7 +295,7 @@ async fn load_either(
         runs,
         calls,
         approvals: many(&row, "approval_records")?,
-        transcript: many(&row, "entry_records")?,
+        transcript: many(&row, "entry_records")?.into_iter().rev().collect(),
         job,
     }))
 }

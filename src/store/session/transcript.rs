@@ -1,5 +1,7 @@
 //! Reads of what a Session's earlier Turns were shown. `commit` writes it.
 
+use std::ops::Range;
+
 use crate::domain::access::identity::TenantId;
 use crate::domain::common::error::Result;
 use crate::domain::session::event::Event;
@@ -22,6 +24,17 @@ pub async fn events(
         sql.records(query, &[&tenant, &run.session, &types, &only_own, &run.id]).await?;
     events.retain(|event| !only_own || event.run.as_ref() == Some(&run.id));
     Ok(events)
+}
+
+pub async fn entries(
+    sql: &impl Sql,
+    tenant: &TenantId,
+    session: &str,
+    positions: Range<i64>,
+) -> Result<Vec<Entry>> {
+    let query = "SELECT record FROM transcript_entries
+        WHERE tenant_id = $1 AND session_id = $2 AND position >= $3 AND position < $4 ORDER BY position";
+    sql.records(query, &[&tenant, &session, &positions.start, &positions.end]).await
 }
 
 /// The entries of the Runs that started `first` to `last`, counting from 0. Each begins with a user's message.

@@ -160,8 +160,66 @@ async fn a_counter_reads_none_of_what_it_has_counted() {
 }
 
 #[tokio::test]
-async fn plans_made_for_empty_tables_still_suit_them_as_they_fill() {
+async fn old_evidence_is_read_only_for_a_call_that_needs_it() {
+    let mut world = World::with(|setup| {
+        setup.action("refund")["requires_evidence"] =
+            json!([{"action": "get_order", "matching": ["order_id"]}]);
+        setup.policy = allow_all();
+    })
+    .await;
+    let look_up = async |world: &World, order: u32| {
+        let call = json!({"binding": "payments", "action": "get_order", "arguments": {"order_id": order.to_string()}});
+        let request = json!({"deployment": "support-prod", "conversation": "long", "calls": [call]});
+        world.api.with("idempotency-key", &order.to_string()).post("/v1/runs?wait=60", request).await.is(201)
+    };
+    let refund = async |world: &World, order: &str| world.api.propose_refunds("long", &[(order, 5)]).await;
+    for order in 1..300 {
+        look_up(&world, order).await;
+    }
+    let before = entries_read(&mut world).await;
+    world.restart().await;
+
+    look_up(&world, 300).await;
+    assert_eq!(refund(&world, "300").await["status"], "completed");
+
+    let read = entries_read(&mut world).await - before;
+    assert!((10..250).contains(&read), "{read}");
+    world.restart().await;
+    assert_eq!(refund(&world, "1").await["status"], "completed");
+    assert_eq!(refund(&world, "301").await["error"]["code"], "evidence_required");
+}
+
+#[tokio::test]
+async fn a_long_transcript_is_read_for_the_model_and_not_for_a_cancel() {
     let mut world = World::start().await;
+    world.model.respond_with(|_| Turn::say("Yes."));
+    let first = world.ask("Question").await;
+    for _ in 1..100 {
+        world.follow_up(&first, "Question").await;
+    }
+    world.model.script([refund("7", 500)]);
+    let held = world.follow_up(&first, "Refund").await;
+    assert_eq!(world.approve(&held).await["reply"], "Yes.");
+    assert_eq!(world.model.requests().last().unwrap().user_messages.len(), 101);
+
+    world.model.script([refund("8", 500)]);
+    let held = world.follow_up(&first, "Refund").await;
+    let before = entries_read(&mut world).await;
+    world.restart().await;
+    let canceled = world.api.post(format!("/v1/runs/{}/cancel?wait=60", held.id()), json!({})).await.ok();
+    assert_eq!(canceled["status"], "canceled");
+    let read = entries_read(&mut world).await - before;
+    assert!((10..180).contains(&read), "{read}");
+    world.restart().await;
+    assert_eq!(world.follow_up(&first, "Question").await["reply"], "Yes.");
+}
+
+#[tokio::test]
+async fn plans_made_for_empty_tables_still_suit_them_as_they_fill() {
+    let rules = json!([{"when": "counters.n > 999999", "decision": "deny"}]);
+    let policy = json!({"counters": {"n": {"window_seconds": 86400}}, "rules": rules});
+    let (mut world, receiver) = (World::with(|setup| setup.policy = policy).await, Shop::start().await);
+    world.api.post("/v1/webhooks", json!({"url": receiver.url, "events": ["run.completed"]})).await.is(201);
     world
         .model
         .respond_with(|seen| if seen.results.is_empty() { refund("7", 500) } else { Turn::say("Refunded.") });

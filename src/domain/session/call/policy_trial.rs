@@ -76,6 +76,7 @@ impl Past<'_> {
         let (grant, action) = self.setup.action(&call.binding, &call.action)?;
         let earlier = self.in_session.iter().collect();
         let door = Door {
+            lacked_evidence: &Default::default(),
             setup: self.setup,
             policy: draft,
             session: &self.session,

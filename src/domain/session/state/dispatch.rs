@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use std::collections::BTreeSet;
+
 use super::SessionState;
 use crate::domain::DateTime;
 use crate::domain::catalog::manifest::{Effect, Idempotency};
@@ -19,6 +21,17 @@ use crate::domain::session::failure::{Failure, FailureCode};
 use crate::domain::session::work::Errand;
 
 impl SessionState {
+    /// The names of those that the active Run's next step will use: its calls', or else its model's.
+    pub fn next_credentials(&self) -> Vec<String> {
+        let started =
+            self.calls.iter().filter(|call| call.is_in_flight() && self.changes.calls.contains(&call.id));
+        let grants: Vec<_> =
+            started.filter_map(|call| self.surroundings.setup.grants.get(&call.binding)).collect();
+        let model = self.model().filter(|_| grants.is_empty()).and_then(|model| model.credential.as_ref());
+        let names = grants.iter().flat_map(|grant| grant.binding.credentials.values()).chain(model);
+        names.cloned().collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
     /// Marks the next calls `running`, or offers them to Runners: reads together, changes one at a time,
     /// in the order proposed. Returns those that the worker is to send.
     pub(super) fn dispatch(&mut self, run: usize) -> Vec<String> {

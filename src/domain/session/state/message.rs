@@ -70,6 +70,7 @@ impl SessionState {
                 session,
                 transcript_length: 0,
                 transcript_from: 0,
+                transcript_bytes: 0,
                 summary: None,
                 summary_is_partial: false,
                 unknown_outcomes: Vec::new(),

@@ -27,6 +27,7 @@ mod turn;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use advance::Step;
 pub use decide::Decided;
@@ -63,6 +64,7 @@ pub struct SessionState {
     /// The calls of those Runs, oldest first.
     pub calls: Vec<ActionCall>,
     pub approvals: Vec<Approval>,
+    /// What no summary covers, or only the end of that.
     pub transcript: Vec<Entry>,
     pub surroundings: Surroundings,
     pub history: History,
@@ -103,6 +105,10 @@ pub struct Surroundings {
 pub struct History {
     /// Calls of the Session's finished Runs.
     pub earlier: Vec<ActionCall>,
+    /// Whether older evidence has been left out of them.
+    pub has_gaps: bool,
+    /// Set by the door when it looks for evidence in vain.
+    pub lacked_evidence: AtomicBool,
     /// The principal's recent calls in other Sessions.
     pub elsewhere: Vec<ActionCall>,
     /// Whose they are, and their version.
@@ -117,6 +123,12 @@ pub struct History {
     pub standing: Vec<StandingApproval>,
     pub sources: Option<SourcePolicy>,
     pub allowance: Allowance,
+}
+
+impl History {
+    pub fn may_hide_evidence(&self) -> bool {
+        self.has_gaps && self.lacked_evidence.load(Ordering::Relaxed)
+    }
 }
 
 /// Lets the commit tell if another Session has since admitted or edited one of some calls.
@@ -240,6 +252,7 @@ impl SessionState {
     }
 
     fn append(&mut self, entry: Entry) {
+        self.record.transcript_bytes += entry.bytes();
         self.transcript.push(entry);
         self.record.transcript_length += 1;
         self.changes.entries += 1;
@@ -315,6 +328,7 @@ impl SessionState {
             policy: &setup.policy,
             session: &self.record,
             earlier: self.history.earlier.iter().chain(own).collect(),
+            lacked_evidence: &self.history.lacked_evidence,
             elsewhere: &self.history.elsewhere,
             kin: &self.history.kin,
             totals: &self.history.totals,

@@ -1,5 +1,6 @@
 //! Keeps a Session within its model's context, by summarising earlier Runs before a new one starts.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::SessionState;
@@ -27,9 +28,17 @@ impl SessionState {
 
     pub(super) fn context_bytes(&self) -> usize {
         let summary = self.record.summary.as_ref().map_or(0, String::len);
-        self.surroundings.offered.prompt.bytes
-            + summary
-            + self.transcript.iter().map(Entry::bytes).sum::<usize>()
+        self.surroundings.offered.prompt.bytes + summary + self.record.transcript_bytes
+    }
+
+    /// The positions that come before `transcript`, and that no summary covers.
+    pub fn entries_not_loaded(&self) -> Range<i64> {
+        self.record.transcript_from..self.record.transcript_length - self.transcript.len() as i64
+    }
+
+    /// It must be loaded whole.
+    pub fn measure_transcript(&mut self) {
+        self.record.transcript_bytes = self.transcript.iter().map(Entry::bytes).sum();
     }
 
     /// Only before a Run's first Turn: reasoning is signed over everything that came before it.
@@ -88,6 +97,7 @@ impl SessionState {
         self.charge(run, model, answer.usage, took);
         self.transcript.drain(..(through - self.record.transcript_from) as usize);
         self.record.transcript_from = through;
+        self.measure_transcript();
         self.record.summary = Some(summary.clone());
         // What is left was written after other words, and could not be replayed after these.
         self.record.summary_is_partial = self.transcript.len() > 1;

@@ -9,6 +9,7 @@ use crate::service::Services;
 use crate::store::deployment::deployment;
 use crate::store::policy::source_policy;
 use crate::store::session::call::action_call;
+use crate::store::session::call::earlier::{self, Depth};
 use crate::store::session::session;
 
 pub async fn run(
@@ -44,8 +45,9 @@ pub async fn run(
             true => action_call::kin(database, tenant, &session.session).await?,
             false => Vec::new(),
         };
-        let in_session =
-            action_call::earlier(database, tenant, &session.session, Vec::new(), &setup, true).await?;
+        let (in_session, _) =
+            earlier::load(database, tenant, (&session.session, Vec::new()), &setup, Depth::Everything)
+                .await?;
         changes.extend(
             Past { call, setup: &setup, session, in_session, elsewhere, kin, sources: &sources }
                 .under(&draft, &mut tried),

@@ -11,7 +11,6 @@ use crate::domain::access::identity::{Principal, TenantId};
 use crate::domain::common::error::Result;
 use crate::domain::common::page::{Page, Paging};
 use crate::domain::common::{json, limits};
-use crate::domain::deployment::setup::Setup;
 use crate::domain::policy::policy::PolicyDecision;
 use crate::domain::session::call::action_call::{ActionCall, CallStatus};
 use crate::domain::session::call::claim;
@@ -42,7 +41,7 @@ pub struct CallFilter {
     pub latest: bool,
 }
 
-fn with_output(row: &Row) -> Result<ActionCall> {
+pub(super) fn with_output(row: &Row) -> Result<ActionCall> {
     let output = row.try_get::<_, Option<Stored<Value>>>(1)?.map_or(Value::Null, |stored| stored.0);
     Ok(ActionCall { output, ..record(row, 0)? })
 }
@@ -111,44 +110,7 @@ pub async fn list(
 }
 
 /// One past the limit, so that admission can tell that there are too many.
-const HISTORY_ROWS: i64 = limits::POLICY_HISTORY_CALLS as i64 + 1;
-
-/// The calls of a Session's other Runs that admission may look at, oldest first: all of them if
-/// `all`, and otherwise the evidence and each binding's latest observation. Only those have outputs.
-/// An outside agent's Session may never end, so it looks back only as far as `principal_calls` does.
-pub async fn earlier(
-    sql: &impl Sql,
-    tenant: &TenantId,
-    session: &Session,
-    except_runs: Vec<&str>,
-    setup: &Setup,
-    all: bool,
-) -> Result<Vec<ActionCall>> {
-    let query = "SELECT record, CASE WHEN needed THEN output END FROM (
-            SELECT record, output, created_at, id, status <> 'failed' AND (action = ANY ($4) OR is_observation
-                AND 1 = row_number() OVER (PARTITION BY binding, status, is_observation ORDER BY created_at DESC, id DESC)
-            ) AS needed
-            FROM action_calls
-            WHERE tenant_id = $1 AND session_id = $2 AND run_id <> ALL ($3)
-                AND (NOT $7 OR created_at >= now() - make_interval(days => $8::integer)) AND call_counts(status)
-        ) c WHERE needed OR $5 ORDER BY created_at DESC, id DESC LIMIT $6";
-    let rows = sql
-        .rows(
-            query,
-            &[
-                &tenant,
-                &session.id,
-                &except_runs,
-                &setup.evidence_actions(),
-                &all,
-                &HISTORY_ROWS,
-                &session.gateway,
-                &limits::PRINCIPAL_CALLS_DAYS,
-            ],
-        )
-        .await?;
-    rows.iter().rev().map(with_output).collect()
-}
+pub(super) const HISTORY_ROWS: i64 = limits::POLICY_HISTORY_CALLS as i64 + 1;
 
 /// A principal's calls in a deployment's other Sessions, without outputs.
 pub async fn elsewhere(

@@ -4,6 +4,7 @@
 pub mod action_call;
 pub mod approval;
 pub mod counter;
+pub mod earlier;
 pub mod standing;
 pub mod total;
 pub mod unsettled;

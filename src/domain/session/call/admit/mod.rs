@@ -5,6 +5,8 @@ pub mod carry;
 mod rule;
 mod scripts;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::Value;
 use url::Url;
 
@@ -35,6 +37,8 @@ pub struct Door<'a> {
     pub session: &'a SessionRecord,
     /// The Session's calls before this one, oldest first.
     pub earlier: Vec<&'a ActionCall>,
+    /// Tells whoever loaded only the latest of them to look further back.
+    pub lacked_evidence: &'a AtomicBool,
     /// The principal's recent calls in other Sessions of the deployment.
     pub elsewhere: &'a [ActionCall],
     /// The calls of the conversation's other Sessions: parents, children and tasks.
@@ -188,6 +192,7 @@ impl Door<'_> {
                 && needed.matching.iter().all(|name| earlier.arguments.get(name) == call.arguments.get(name))
         };
         self.successes(&call.binding).find(matches).copied().ok_or_else(|| {
+            self.lacked_evidence.store(true, Ordering::Relaxed);
             let same = match needed.matching.is_empty() {
                 true => String::new(),
                 false => format!(" with the same {}", listed(&needed.matching)),

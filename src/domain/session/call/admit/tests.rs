@@ -102,6 +102,7 @@ impl Scene {
         }));
         let (setup, totals) = (self.setup(), Totals::default());
         let door = Door {
+            lacked_evidence: &Default::default(),
             setup: &setup,
             policy: &setup.policy,
             session: &session,
