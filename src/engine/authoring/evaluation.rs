@@ -118,6 +118,13 @@ impl Job<'_> {
         let unsettled = record.replays().filter(|(.., replay)| !replay.is_settled());
         let next: Vec<_> =
             unsettled.take(limits::REPLAYS_AT_ONCE).filter(|(.., replay)| !replay.started).collect();
+        let Shift { services, lease, .. } = self.shift;
+        // It may have been canceled while others were being judged.
+        if next.is_empty()
+            || !evaluation::get(&services.database, &lease.tenant, &lease.id).await?.is_running()
+        {
+            return Ok(());
+        }
         for (name, side, replay) in next {
             match self.open(&name, side, &replay.session).await {
                 Ok(()) => replay.started = true,
