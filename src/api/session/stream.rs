@@ -86,6 +86,7 @@ pub async fn stream_session_events(
     let follower =
         Follower::new(api.clone(), caller, headers, id.clone(), cursor.as_deref(), deadline).await?;
     let reader = api.services.signals.fragments(&id);
+    let mut order = Order { seq: follower.seq, ..Order::default() };
     // Any error ends the stream. The client reconnects, and gets the error as a status.
     let batches = stream::unfold(follower, async |mut follower| {
         let events = follower.next().await.ok().filter(|events| !events.is_empty())?;
@@ -100,10 +101,9 @@ pub async fn stream_session_events(
         .chain(stream::iter([Item::End]));
     let fragments =
         stream::unfold(reader, async |mut reader| Some((Item::Fragment(reader.next().await), reader)));
-    let mut turn_ended_at = 0;
     let frames = stream::select_with_strategy(fragments, events, |(): &mut ()| PollNext::Left)
         .take_while(|item| std::future::ready(!matches!(item, Item::End)))
-        .filter_map(move |item| std::future::ready(frame(item, &mut turn_ended_at)))
+        .flat_map(move |item| stream::iter(order.frames(item)))
         .map(move |frame| {
             // The stream outlives this handler, and is an open request until it ends.
             let _held = &place;
@@ -120,27 +120,39 @@ pub async fn stream_session_events(
     Ok(Sse::new(opening.chain(frames)).keep_alive(KeepAlive::default()).into_response())
 }
 
-/// Drops a fragment that comes after its Turn's end, as one from another process can.
-fn frame(item: Item, turn_ended_at: &mut i64) -> Option<StreamFrame> {
-    match item {
-        Item::Event(event) => {
-            if matches!(
-                event.data,
-                EventData::TurnCompleted { .. }
-                    | EventData::TurnFailed { .. }
-                    | EventData::RunCancelRequested { .. }
-            ) {
-                *turn_ended_at = event.seq;
+/// Puts each fragment after the events that came before its Turn, and drops one that comes after the Turn's end.
+#[derive(Default)]
+struct Order {
+    seq: i64,
+    turn_ended_at: i64,
+    early: Vec<Fragment>,
+}
+
+impl Order {
+    fn frames(&mut self, item: Item) -> Vec<StreamFrame> {
+        let mut frames = Vec::new();
+        match item {
+            Item::Event(event) => {
+                if matches!(
+                    event.data,
+                    EventData::TurnCompleted { .. }
+                        | EventData::TurnFailed { .. }
+                        | EventData::RunCancelRequested { .. }
+                ) {
+                    self.turn_ended_at = event.seq;
+                }
+                self.seq = event.seq;
+                frames.push(StreamFrame::Event(event));
             }
-            Some(StreamFrame::Event(event))
+            Item::Fragment(fragment) => self.early.push(fragment),
+            Item::End => {}
         }
-        Item::Fragment(Fragment { run, after_seq, offset, text, .. }) if after_seq >= *turn_ended_at => {
-            Some(StreamFrame::Fragment(ReplyFragment {
-                r#type: ReplyFragmentType::Fragment,
-                run,
-                data: ReplyFragmentData { offset, text },
-            }))
-        }
-        _ => None,
+        let due = self.early.extract_if(.., |fragment| fragment.after_seq <= self.seq);
+        let current = due.filter(|fragment| fragment.after_seq >= self.turn_ended_at);
+        frames.extend(current.map(|Fragment { run, offset, text, .. }| {
+            let data = ReplyFragmentData { offset, text };
+            StreamFrame::Fragment(ReplyFragment { r#type: ReplyFragmentType::Fragment, run, data })
+        }));
+        frames
     }
 }

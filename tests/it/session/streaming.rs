@@ -64,16 +64,16 @@ async fn a_late_reader_gets_a_turns_text_from_its_start_and_only_then_is_it_sent
     let listeners =
         "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'";
     until("all listen", async || world.database.number(listeners).await == 3).await;
-    world.model.script([
-        Turn::say("Early words arrive well before the very end of this reply.").pausing(pause.clone())
-    ]);
+    let reply = Turn::say("Early words arrive well before the very end of this reply.");
+    world.model.script([get_order("7"), reply.pausing(pause.clone())]);
     let run = world.begin("Hi").await;
     let path = format!("/v1/sessions/{}/stream", run["session"].text());
 
     let mut readers = Vec::new();
     for api in [&world.api, &world.api, &other.api(&world.admin_key), &other.api(&world.admin_key)] {
         let mut reader = api.request(reqwest::Method::GET, path.clone()).send().await.unwrap();
-        assert_contains(read_until(&mut reader, "Early words").await, r#""offset":0,"text":"Early words"#);
+        let so_far = read_until(&mut reader, "Early words").await;
+        assert_contains(so_far.split_once("turn.closed").unwrap().1, r#""offset":0,"text":"Early words"#);
         readers.push(reader);
     }
 
