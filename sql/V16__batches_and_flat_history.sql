@@ -1,3 +1,6 @@
+CREATE INDEX action_calls_by_action ON action_calls (tenant_id, session_id, action, created_at, id) WHERE action IS NOT NULL;
+CREATE INDEX action_calls_observing ON action_calls (tenant_id, session_id, binding, created_at, id) WHERE is_observation;
+
 -- A plan that was made for an empty table could use these for their `tenant_id` alone, and then read all of a tenant's rows.
 DROP INDEX approvals_by_run, webhook_deliveries_by_webhook, webhook_deliveries_by_session;
 CREATE INDEX approvals_by_run ON approvals (tenant_id, session_id, run_id) WHERE session_id IS NOT NULL;
@@ -69,9 +72,6 @@ BEGIN
                                 WHERE tenant_id = wanted.tenant AND owner = '' AND name = wanted.name), '{NULL,NULL}'))
         FROM unnest(tenants, names) AS wanted (tenant, name));
 END $$;
-
-CREATE INDEX action_calls_by_action ON action_calls (tenant_id, session_id, action, created_at, id) WHERE action IS NOT NULL;
-CREATE INDEX action_calls_observing ON action_calls (tenant_id, session_id, binding, created_at, id) WHERE is_observation;
 
 -- The `most` latest successes of each of these actions in a Session, and the latest observation of each of these bindings.
 CREATE FUNCTION load_evidence(

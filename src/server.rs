@@ -138,6 +138,7 @@ impl Server {
             setups: Setups::new(skills::context::skill(), skills::checks_of),
             authorizer: config.authorizer,
             metrics: Default::default(),
+            miscounts: Default::default(),
             traces: Traces::from_environment()?,
             browser: config.browser,
             public_url: config.public_url.map(|url| url.trim_end_matches('/').into()),

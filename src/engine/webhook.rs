@@ -56,16 +56,20 @@ pub async fn deliver(shift: &Shift, losses: i32) -> Result<()> {
         created_at: clock.now(),
     };
     if attempt.says_gone() {
-        disable(shift, &target.id).await?;
+        disable(shift, &target).await?;
     }
     let pause = delivery.record(attempt, obstacle.is_none());
     persist(limits::COMMIT_RETRY_TIME, || webhook::record_attempt(database, lease, &delivery, pause)).await
 }
 
-async fn disable(shift: &Shift, id: &str) -> Result<()> {
+/// Unless it has been changed since the attempt began, and so perhaps repaired.
+async fn disable(shift: &Shift, tried: &Webhook) -> Result<()> {
     let (sql, tenant) = (shift.services.database.begin().await?, &shift.lease.tenant);
     let updated_at = sql.lock(tenant, lock::WEBHOOKS).await?;
-    let (current, sealed) = webhook::get(&sql, tenant, id).await?;
+    let (current, sealed) = webhook::get(&sql, tenant, &tried.id).await?;
+    if current.version != tried.version {
+        return Ok(());
+    }
     webhook::save(
         &sql,
         tenant,

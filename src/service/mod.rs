@@ -57,6 +57,7 @@ pub struct Services {
     pub lease: Duration,
     /// One permit for each large document that may be in memory, parsed, at once.
     pub large_documents: Arc<Semaphore>,
+    pub miscounts: session::miscounts::Miscounts,
     pub slots: common::slots::Slots,
 }
 

@@ -8,6 +8,7 @@ use crate::domain::common::limits;
 use crate::domain::policy::counter::{Known, Totals};
 use crate::domain::session::state::SessionState;
 use crate::service::Services;
+use crate::service::common::retry::Backoff;
 use crate::store::session::call::{counter, unsettled};
 use crate::store::session::commit::{Terms, Verdict};
 
@@ -85,8 +86,9 @@ pub async fn commit<T: Transition>(
             held = transition.load().await?;
         }
         let Some(mut live) = held.take() else { return Ok(Ended::Moot) };
-        if needs_all_evidence {
-            live.refresh_in_full(services).await?;
+        let mut backoff = Backoff::new(time_left());
+        while needs_all_evidence && let Err(error) = live.refresh_in_full(services).await {
+            backoff.after(error).await?;
         }
         live.state.history.doubts.clone_from(&doubts);
         live.state.history.totals = live
@@ -101,13 +103,10 @@ pub async fn commit<T: Transition>(
         }
         // A guess is worth making only if a commit will check it, and a near miss will do.
         let is_unchecked = !matches!(applied, Ok(Some(_)));
-        let must_read = live
-            .state
-            .history
-            .totals
-            .premises()
-            .iter()
-            .any(|one| one.is_guess && (is_unchecked || one.edges.is_none()));
+        let must_read =
+            live.state.history.totals.premises().iter().any(|one| {
+                one.is_guess && (is_unchecked || one.edges.is_none() || services.miscounts.has(one))
+            });
         if must_read && counter::read_again(&services.database, &live.state, &mut known).await? {
             continue;
         }
@@ -118,6 +117,7 @@ pub async fn commit<T: Transition>(
             // Hardly any call has an unsettled twin, so they are read only once the commit has found one.
             Verdict::Doubtful => doubts = unsettled::twins(&services.database, &live.state).await?,
             Verdict::Miscounted => {
+                services.miscounts.note(live.state.history.totals.premises());
                 counter::read_again(&services.database, &live.state, &mut known).await?;
             }
             Verdict::Restored => services.notice_restore().await?,

@@ -8,6 +8,7 @@ pub mod change;
 pub mod commit;
 pub mod gateway;
 pub mod live;
+pub mod miscounts;
 pub mod outside;
 pub mod run;
 pub mod schedule;

@@ -77,3 +77,19 @@ async fn a_batch_that_would_pass_a_cap_takes_exactly_what_there_is() {
 
     assert_eq!((world.shop.writes().len(), total(&world).await), (11, json!(1100)));
 }
+
+#[tokio::test]
+async fn a_total_that_stays_past_its_cap_undoes_no_more_batches() {
+    let world = slow_world(100).await;
+    ask_at_once(&world, 0..2).await;
+    // A sequence counts what is rolled back too.
+    let count_tries = "CREATE SEQUENCE tries; ALTER TABLE events ADD COLUMN try bigint, ALTER COLUMN try SET DEFAULT nextval('tries')";
+    world.database.connect().await.batch_execute(count_tries).await.unwrap();
+
+    for key in 2..6 {
+        ask_at_once(&world, key..key + 1).await;
+    }
+
+    let undone = world.database.number("SELECT max(try) - count(try) FROM events").await;
+    assert_eq!((undone, world.shop.writes().len()), (0, 1));
+}

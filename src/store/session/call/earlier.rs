@@ -43,9 +43,13 @@ pub async fn load(
     let rows =
         sql.rows(query, &[&tenant, &session.id, &open_runs, &actions, &observers, &days, &most]).await?;
     let calls: Vec<_> = rows.iter().map(with_output).collect::<Result<_>>()?;
-    let is_cut = |action: &String| calls.iter().filter(|call| call.action == *action).count() as i64 >= most;
-    let has_gaps = most == LATEST_EVIDENCE && actions.iter().any(is_cut);
-    Ok((calls, has_gaps))
+    let count = |action: &String| calls.iter().filter(|call| call.action == *action).count() as i64;
+    let longest = actions.iter().map(count).max().filter(|_| most == LATEST_EVIDENCE).unwrap_or(0);
+    // An old observation is among the evidence, where it could be taken for the latest of its kind.
+    if longest > most {
+        return Box::pin(load(sql, tenant, (session, open_runs), setup, Depth::AllEvidence)).await;
+    }
+    Ok((calls, longest == most))
 }
 
 const EVIDENCE: &str = "SELECT * FROM load_evidence($1, $2, $3, $4, $5, $6, $7)";
