@@ -49,6 +49,7 @@ pub enum ProcessRole {
 /// CEL's parser and evaluator recurse, as deep as the limits on expressions allow.
 const STACK_BYTES: usize = 32 * 1024 * 1024;
 const DEFAULT_CONNECTIONS: usize = 10;
+const EXIT_PATIENCE: Duration = Duration::from_millis(100);
 
 /// Text for a person at a terminal, and otherwise a JSON object to a line.
 fn start_logging() {
@@ -74,8 +75,8 @@ pub fn block_on<T>(main: impl Future<Output = T>) -> std::io::Result<T> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
     let outcome = runtime.block_on(main);
-    // A read of standard input would otherwise hold the exit up.
-    runtime.shutdown_background();
+    // A read of standard input must not hold the exit up. Other threads are joined, since glibc can crash on detaching one as it ends.
+    runtime.shutdown_timeout(EXIT_PATIENCE);
     Ok(outcome)
 }
 
