@@ -131,9 +131,8 @@ async def session_bytes(rig: Rig, messages: int) -> str:
         before = rig.query("bench", SESSION_BYTES)
         session = (await system.start("free", "Hello"))["session"]
         for _ in range(messages):
-            await system.send(
-                "/v1/runs?wait=60", {"session": session, "input": "Again"}
-            )
+            message = {"session": session, "input": "Again"}
+            system.check(await system.send("/v1/runs?wait=60", message))
     return f"{(rig.query('bench', SESSION_BYTES) - before) / messages:,.0f}"
 
 
@@ -192,7 +191,7 @@ async def main() -> None:
         default=1_000_000,
         help="Runs at the larger size; a tenth as many are parked",
     )
-    parser.add_argument("--soak-minutes", type=int, default=10)
+    parser.add_argument("--soak-minutes", type=int, default=5)
     parser.add_argument("--only-search", action="store_true")
     arguments = parser.parse_args()
     async with start_rig() as rig:

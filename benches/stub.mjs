@@ -43,10 +43,11 @@ let held = null;
 function model({ body }) {
   state.modelCalls += 1;
   state.modelBytes += body.length;
-  /** @type {{ messages: Json[], tools: Json[] }} */
+  /** @type {{ messages: Json[], tools?: Json[] }} */
   const { messages, tools } = JSON.parse(body);
   const last = messages[messages.length - 1];
-  if (last.role === "tool") return REPLY;
+  // A request for a summary has no tools.
+  if (last.role === "tool" || !tools) return REPLY;
   const name = tools.find((tool) => tool.function.name.endsWith("send_note"))?.function.name;
   // The user's message names the Run. Echoed in the arguments, it lets /tool tell Runs apart.
   const text = JSON.stringify(JSON.stringify({ text: last.content }));
