@@ -125,7 +125,7 @@ impl Server {
         let connections = config.database_connections.unwrap_or(DEFAULT_CONNECTIONS);
         let database = Database::new(&config.database, connections, config.lease)?;
         if config.host == Host::Process && connections > 1 {
-            tokio::spawn(database.clone().connect_ahead());
+            tokio::spawn(database.pool.clone().connect_ahead());
         }
         let services = Arc::new(Services {
             database,

@@ -306,7 +306,7 @@ impl Instance {
                 .saturating_sub(limits::DATABASE_CONNECT_TIME * 2);
             persist(patience, || database.now()).await.ok();
         } else {
-            database.drop_dead_connections().await;
+            database.pool.drop_dead_connections().await;
         }
     }
 
@@ -326,7 +326,7 @@ impl Instance {
     fn settle(&self) {
         self.server.services.traces.flush();
         if self.sleeps {
-            self.server.services.database.close_connections();
+            self.server.services.database.pool.close_connections();
         }
     }
 }

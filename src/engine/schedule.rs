@@ -43,7 +43,7 @@ pub async fn fire(shift: &Shift, mut due: Schedule) -> Result<()> {
     let sql = services.database.begin().await?;
     schedule::save(&sql, &lease.tenant, &Schedule { updated_at: now, ..due.clone() }).await?;
     // An admin's change meanwhile has taken the lease, and stands.
-    if job::renew(&sql, lease, services.lease).await? {
+    if job::lock(&sql, lease).await? {
         job::reset(&sql, &lease.tenant, &lease.id, Errand::JOB, due.timing.next_at).await?;
         sql.commit().await?;
     }

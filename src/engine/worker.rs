@@ -21,7 +21,7 @@ use crate::service::common::slots::Slot;
 use crate::service::session::change::Work;
 use crate::service::session::live::Live;
 use crate::service::{self, Services};
-use crate::store::queue::job::{self, Among, Lease};
+use crate::store::queue::job::{self, Among, Lease, Renewal};
 use crate::store::session::session::Locator;
 
 /// Each kind of job, and what runs it. The second argument is the job's `losses`.
@@ -186,7 +186,9 @@ impl Worker {
     /// The Run that this claim is likely to bring. Loading it meanwhile saves a round trip.
     async fn load_hinted(&self) -> Option<Live> {
         let (tenant, run) = self.services.signals.take_hint().filter(|_| self.backlog().is_none())?;
-        Live::load(&self.services, &tenant, Locator::Run(&run)).await.ok()?
+        // Nothing renews the claim's leases until this is back.
+        let load = Live::load(&self.services, &tenant, Locator::Run(&run));
+        tokio::time::timeout(self.services.lease / 8, load).await.ok()?.ok()?
     }
 
     fn backlog(&self) -> MutexGuard<'_, Option<TenantId>> {
@@ -274,7 +276,7 @@ impl Shift {
         let services = &self.services;
         while !self.lost.is_cancelled() {
             tokio::time::sleep(services.lease / 4).await;
-            if let Ok(false) = job::renew(&services.database, &self.lease, services.lease).await {
+            if let Ok(false) = services.database.ask(Renewal(self.lease.clone(), services.lease)).await {
                 self.lost.cancel();
             }
         }

@@ -90,7 +90,7 @@ impl Throttle {
             .clone()
             .try_acquire_owned()
             .ok()
-            .filter(|_| services.database.waiting() < limits::WAITING_STATEMENTS);
+            .filter(|_| services.database.pool.waiting() < limits::WAITING_STATEMENTS);
         place.map(Arc::new).ok_or_else(|| Refusal(Error::unavailable("the process is overloaded")))
     }
 }

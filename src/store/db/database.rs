@@ -1,13 +1,12 @@
-//! The pool, and the one way that statements are sent.
+//! The one way that statements are sent.
 //!
 //! Statements are unnamed and carry their parameter types: each takes one round trip, and works
 //! through a transaction-mode pooler.
 
 use std::future::Future;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
-use deadpool_postgres::{Hook, HookError, Manager, Object, Pool, PoolError, Runtime};
 use serde::de::DeserializeOwned;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{FromSql, FromSqlOwned, ToSql, Type};
@@ -17,6 +16,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::batch::Batchers;
 use super::clock::Moment;
 use super::connection::Target;
+use super::pool::{Connection, Demotion, Pool};
 use crate::domain::DateTime;
 use crate::domain::access::identity::Principal;
 use crate::domain::access::identity::TenantId;
@@ -142,36 +142,9 @@ pub trait Sql: Sync {
     }
 }
 
-/// When the server was last found to be read-only, as the old primary is after a failover.
-/// No connection from before then is used again, and new ones go only to a server that takes writes.
-#[derive(Clone, Default)]
-struct Demotion(Arc<Mutex<Option<Instant>>>);
-
-impl Demotion {
-    fn note(&self) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
-    }
-
-    fn watch<T>(&self, answer: Result<T, tokio_postgres::Error>) -> Result<T, tokio_postgres::Error> {
-        answer.inspect_err(|error| {
-            if error.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION) {
-                self.note();
-            }
-        })
-    }
-
-    fn hook(self) -> Hook {
-        Hook::sync_fn(move |_, connection| match *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some(found) if connection.created <= found => Err(HookError::message("its server was read-only")),
-            _ => Ok(()),
-        })
-    }
-}
-
 #[derive(Clone)]
 pub struct Database {
-    pool: Pool,
-    demotion: Demotion,
+    pub pool: Arc<Pool>,
     tls: MakeRustlsConnect,
     /// How long an open transaction may wait for a lock or sit idle.
     patience: Duration,
@@ -180,20 +153,8 @@ pub struct Database {
 
 impl Database {
     pub fn new(target: &Target, connections: usize, lease: Duration) -> Result<Self> {
-        let demotion = Demotion::default();
-        let pool = Pool::builder(Manager::new(target.config.clone(), target.tls.clone()))
-            .max_size(connections)
-            // The connection used last has its plans ready.
-            .queue_mode(deadpool::managed::QueueMode::Lifo)
-            .wait_timeout(Some(limits::DATABASE_CONNECT_TIME))
-            .create_timeout(Some(target.connect_time()))
-            .pre_recycle(demotion.clone().hook())
-            .runtime(Runtime::Tokio1)
-            .build()
-            .map_err(|error| Error::internal(error.to_string()))?;
         Ok(Self {
-            pool,
-            demotion,
+            pool: Pool::new(target, connections)?.into(),
             tls: target.tls.clone(),
             batchers: Arc::default(),
             patience: (lease * 3 / 4).min(limits::STATEMENT_TIME * 3 / 4),
@@ -206,22 +167,35 @@ impl Database {
         sql: &str,
         params: &[&dyn Param],
     ) -> Result<(Moment, Result<Vec<Row>, tokio_postgres::Error>)> {
-        let connection = self.pool.get().await?;
+        self.send_on(self.pool.get().await?, sql, params).await
+    }
+
+    /// Goes ahead of the statements that are waiting for a connection.
+    pub async fn rows_urgently(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>> {
+        Ok(self.send_on(self.pool.get_next().await?, sql, params).await?.1?)
+    }
+
+    async fn send_on(
+        &self,
+        connection: Connection,
+        sql: &str,
+        params: &[&dyn Param],
+    ) -> Result<(Moment, Result<Vec<Row>, tokio_postgres::Error>)> {
         let sent = Moment::now();
-        match within_time(query(&connection, sql, params)).await {
-            Ok(answer) => Ok((sent, self.demotion.watch(answer))),
+        match within_time(query(connection.client(), sql, params)).await {
+            Ok(answer) => Ok((sent, self.pool.demotion.watch(answer))),
             Err(silence) => {
                 // Whatever it is stuck on, the next statement must not queue behind it, nor pile up beside it.
-                let (token, tls) = (connection.cancel_token(), self.tls.clone());
+                let (token, tls) = (connection.client().cancel_token(), self.tls.clone());
                 tokio::spawn(within_time(async move { token.cancel_query(tls).await }));
-                drop(Object::take(connection));
+                connection.close();
                 Err(silence)
             }
         }
     }
 
     pub async fn begin(&self) -> Result<Transaction> {
-        let transaction = Transaction(Some(self.pool.get().await?), self.demotion.clone());
+        let transaction = Transaction(Some(self.pool.get().await?), self.pool.demotion.clone());
         let patience = self.patience.as_millis();
         let begin = format!(
             "BEGIN; SET LOCAL lock_timeout = {patience}; SET LOCAL idle_in_transaction_session_timeout = {patience}"
@@ -230,43 +204,13 @@ impl Database {
         Ok(transaction)
     }
 
-    /// How many statements are waiting for a connection.
-    pub fn waiting(&self) -> usize {
-        self.pool.status().waiting
-    }
-
-    /// Opens connections for the first claim and the first request, while the rest of the process starts.
-    pub async fn connect_ahead(self) {
-        drop(tokio::join!(self.pool.get(), self.pool.get()));
-    }
-
-    pub fn close_connections(&self) {
-        self.pool.retain(|_, _| false);
-    }
-
-    /// Checks every idle connection, and closes those that do not answer at once.
-    pub async fn drop_dead_connections(&self) {
-        let checks = (0..self.pool.status().available).map(async |_| {
-            let connection =
-                tokio::time::timeout(limits::CONNECTION_CHECK_TIME, self.pool.get()).await.ok()?.ok()?;
-            match tokio::time::timeout(limits::CONNECTION_CHECK_TIME, connection.batch_execute("")).await {
-                Ok(Ok(())) => Some(connection),
-                _ => {
-                    drop(Object::take(connection));
-                    None
-                }
-            }
-        });
-        futures_util::future::join_all(checks).await;
-    }
-
     pub async fn check_writable(&self) -> Result<()> {
         // The second try is on a new connection, which may reach a new primary.
         for _ in 0..2 {
             if self.value(IS_READ_ONLY, &[]).await? == Some(false) {
                 return Ok(());
             }
-            self.demotion.note();
+            self.pool.demotion.note();
         }
         Err(Error::unavailable("the database does not allow writes"))
     }
@@ -283,11 +227,11 @@ impl Sql for Database {
 }
 
 /// Rolls back unless it is committed.
-pub struct Transaction(Option<Object>, Demotion);
+pub struct Transaction(Option<Connection>, Demotion);
 
 impl Transaction {
-    fn client(&self) -> Result<&Object> {
-        self.0.as_ref().ok_or_else(|| Error::internal("the transaction has ended"))
+    fn client(&self) -> Result<&Client> {
+        self.0.as_ref().map(Connection::client).ok_or_else(|| Error::internal("the transaction has ended"))
     }
 
     /// Makes other changes to the tenant's records of this kind wait, and returns the time.
@@ -313,8 +257,8 @@ impl Drop for Transaction {
     fn drop(&mut self) {
         if let Some(connection) = self.0.take() {
             tokio::spawn(async move {
-                if !matches!(within_time(connection.batch_execute("ROLLBACK")).await, Ok(Ok(()))) {
-                    drop(Object::take(connection));
+                if !matches!(within_time(connection.client().batch_execute("ROLLBACK")).await, Ok(Ok(()))) {
+                    connection.close();
                 }
             });
         }
@@ -364,15 +308,6 @@ impl From<tokio_postgres::Error> for Error {
                 Self::unavailable(message)
             }
             _ => Self::internal(message),
-        }
-    }
-}
-
-impl From<PoolError> for Error {
-    fn from(error: PoolError) -> Self {
-        match error {
-            PoolError::Backend(error) => Self::unavailable(cause(&error)),
-            other => Self::unavailable(other.to_string()),
         }
     }
 }

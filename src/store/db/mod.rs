@@ -7,6 +7,7 @@ pub mod connection;
 pub mod database;
 pub mod idempotency;
 pub mod migrations;
+pub mod pool;
 pub mod restore;
 pub mod select;
 mod tls;

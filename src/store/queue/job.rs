@@ -5,7 +5,8 @@ use std::time::Duration;
 use crate::domain::DateTime;
 use crate::domain::access::identity::TenantId;
 use crate::domain::common::error::Result;
-use crate::store::db::database::Sql;
+use crate::store::db::batch::Batched;
+use crate::store::db::database::{Database, Sql};
 
 /// The right to work on one job, until another claim raises its epoch.
 #[derive(Debug, Clone)]
@@ -74,11 +75,37 @@ pub async fn next_due(sql: &impl Sql, kinds: Vec<&str>) -> Result<Option<Duratio
     Ok(sql.value(query, &[&kinds]).await?.map(Duration::from_secs_f64))
 }
 
-/// Returns whether the lease is still ours.
-pub async fn renew(sql: &impl Sql, lease: &Lease, time: Duration) -> Result<bool> {
-    let query = "UPDATE jobs SET leased_until = clock_timestamp() + make_interval(secs => $4)
-        WHERE tenant_id = $1 AND id = $2 AND epoch = $3 AND leased_until IS NOT NULL RETURNING id";
-    Ok(sql.row(query, &[&lease.tenant, &lease.id, &lease.epoch, &time.as_secs_f64()]).await?.is_some())
+/// Asks for more time on a lease. The answer is whether it is still ours.
+///
+/// These go ahead of other statements. Otherwise a busy process would be taken for lost, and its work done again.
+pub struct Renewal(pub Lease, pub Duration);
+
+impl Batched for Renewal {
+    type Answer = bool;
+
+    async fn send(database: &Database, all: Vec<Self>) -> Result<Vec<bool>> {
+        // Waiting for one job's lock would let the others lapse, and nobody can claim it meanwhile.
+        let query = "WITH held AS (
+                SELECT place, (SELECT ctid FROM jobs WHERE tenant_id = l.tenant AND id = l.id AND epoch = l.epoch AND leased_until IS NOT NULL) AS address
+                FROM unnest($1, $2, $3) WITH ORDINALITY AS l (tenant, id, epoch, place)
+            ), renewed AS (
+                UPDATE jobs SET leased_until = clock_timestamp() + make_interval(secs => $4)
+                WHERE ctid = ANY (ARRAY(SELECT ctid FROM jobs WHERE ctid = ANY (ARRAY(SELECT address FROM held)) FOR UPDATE SKIP LOCKED)))
+            SELECT address IS NOT NULL FROM held ORDER BY place";
+        let (tenants, ids, epochs): (Vec<_>, Vec<_>, Vec<_>) = all
+            .iter()
+            .map(|Self(lease, _)| (lease.tenant.as_str(), lease.id.as_str(), lease.epoch))
+            .collect();
+        let time = all.first().map_or(0.0, |Self(_, time)| time.as_secs_f64());
+        let rows = database.rows_urgently(query, &[&tenants, &ids, &epochs, &time]).await?;
+        rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
+    }
+}
+
+/// Keeps the job from others until the transaction ends. Returns whether the lease is still ours.
+pub async fn lock(sql: &impl Sql, lease: &Lease) -> Result<bool> {
+    let query = "SELECT 1 FROM jobs WHERE tenant_id = $1 AND id = $2 AND epoch = $3 AND leased_until IS NOT NULL FOR UPDATE";
+    Ok(sql.row(query, &[&lease.tenant, &lease.id, &lease.epoch]).await?.is_some())
 }
 
 /// Makes a job due now, creating it if need be. A live lease is left alone.

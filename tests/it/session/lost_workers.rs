@@ -1,5 +1,8 @@
 //! Leases, and what becomes of work whose worker or database goes away.
 
+use futures_util::future::join_all;
+use reqwest::Method;
+
 use crate::support::*;
 
 async fn short_leases(idempotency: &str) -> World {
@@ -46,6 +49,41 @@ async fn a_call_that_outlives_its_lease_is_not_started_again() {
     assert_eq!(world.ended(&run).await["reply"], "Refunded.");
     assert_has(&world.calls(&run).await, json!([{"attempts": 1, "output": {"id": "re_slow"}}]));
     assert_eq!(world.shop.writes().len(), 1);
+}
+
+#[tokio::test]
+async fn a_worker_keeps_its_leases_while_its_connections_are_all_busy() {
+    let world =
+        World::with(|setup| setup.flags(&["--lease-seconds", "2", "--database-connections", "2"])).await;
+    let (_rival, answer) = (world.another_server(&[]).await, gate());
+    world.model.respond_with({
+        let answer = answer.clone();
+        move |_| Turn::say("Done.").after(answer.clone())
+    });
+    let runs = join_all((0..3).map(|_| world.begin("Go"))).await;
+    world.model.wait_for_requests(3).await;
+    let slow_uploads = "
+        CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(0.2); RETURN NULL; END $$;
+        CREATE TRIGGER dawdle AFTER INSERT ON artifacts EXECUTE FUNCTION dawdle()";
+    world.database.execute(slow_uploads).await;
+
+    // The line for a connection is longer than a lease, for three leases.
+    let uploads = join_all((0..60).map(async |_| {
+        loop {
+            Reply::to(world.api.request(Method::POST, "/v1/artifacts?name=a.txt").body("a")).await;
+        }
+    }));
+    let has_lasted = async || world.database.number("SELECT count(*) FROM artifacts").await >= 60;
+    tokio::select! {
+        _ = uploads => {}
+        () = until("enough are stored", has_lasted) => {}
+    }
+
+    assert_eq!(world.model.requests().len(), 3);
+    answer.add_permits(3);
+    for run in runs {
+        assert_eq!(world.ended(&run).await["reply"], "Done.");
+    }
 }
 
 #[tokio::test]
