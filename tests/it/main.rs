@@ -3,7 +3,6 @@
 mod access;
 mod authoring;
 mod catalog;
-mod chaos;
 mod clients;
 mod common;
 mod db;

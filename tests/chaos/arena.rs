@@ -118,6 +118,20 @@ impl Arena {
         format!("/readyz gave {:?}, and {overdue} Runs are overdue", ready.map(|answer| answer.status()))
     }
 
+    /// The jobs that are left, and the events of each Session that is stuck or has a part in an unsettled call.
+    pub async fn loose_ends(&self) -> String {
+        let query = "WITH odd AS (
+                SELECT session_id AS id FROM runs WHERE created_at < now() - interval '1 minute' AND id IN (SELECT id FROM jobs)
+                UNION SELECT session_id FROM unsettled_calls)
+            SELECT concat_ws(' ', 'Job', id, 'due', due_at, 'leased until', leased_until, 'losses', losses, 'now', now())
+            FROM jobs WHERE kind <> 'sweep'
+            UNION ALL (SELECT unnest(records) FROM events JOIN sessions s ON s.id = session_id
+                WHERE s.id IN (TABLE odd) OR s.record::json #>> '{session,parent}' IN (TABLE odd) ORDER BY s.id, seq)";
+        let _postgres_is_up = self.cluster.read().await;
+        let rows = self.world.database.connect().await.query(query, &[]).await.unwrap();
+        Vec::from_iter(rows.iter().map(|row| row.get::<_, &str>(0))).join("\n")
+    }
+
     async fn serve(&self, proxy: &Proxy) -> Server {
         let _postgres_is_up = self.cluster.read().await;
         let flags: Vec<_> = self.world.setup.flags.iter().map(String::as_str).collect();

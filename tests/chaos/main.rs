@@ -2,6 +2,9 @@
 //!
 //! `CHAOS_RUNS`, `CHAOS_FAULTS` and `CHAOS_SEED` size the test, and `CHAOS_UNFENCED` makes it fail
 //! by removing the fence. The seed fixes the Runs and the faults; how they interleave is up to the machine.
+//!
+//! It is a program of its own so that no other test runs beside it. A worker with too little CPU to renew a
+//! one-second lease is as good as frozen, and Runs then fail for faults that nobody inflicted.
 
 mod arena;
 mod checker;
@@ -9,13 +12,18 @@ mod play;
 mod proxy;
 mod reviewer;
 mod runners;
+#[allow(dead_code, unused_imports)]
+#[path = "../it/support/mod.rs"]
+mod support;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use arena::{Arena, LEASE, Worker};
 use checker::{Fact, HELD_ABOVE};
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use nix::sys::signal::Signal;
 use play::{Order, orders};
@@ -111,15 +119,23 @@ fn setting(name: &str, default: u64) -> u64 {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn no_write_is_repeated_or_unapproved_under_faults() {
+    let arena = Arena::start().await;
+    let Err(panic) = AssertUnwindSafe(play_under_faults(&arena)).catch_unwind().await else { return };
+    // A failure seldom comes twice, so it must explain itself, and be the last thing printed.
+    let loose_ends = arena.loose_ends().await;
+    drop(arena);
+    panic!("{loose_ends}\n{}", panic.downcast_ref::<String>().map_or("", String::as_str));
+}
+
+async fn play_under_faults(arena: &Arena) {
     let (runs, faults, seed) =
         (setting("CHAOS_RUNS", 200), setting("CHAOS_FAULTS", 37), setting("CHAOS_SEED", 1));
-    let arena = Arena::start().await;
     if std::env::var_os("CHAOS_UNFENCED").is_some() {
         arena.remove_fence().await;
     }
     let mut workers = join_all((0..WORKERS).map(|_| arena.add_worker())).await;
     let started_runners =
-        join_all((0..RUNNERS).map(|number| Runner::start(&arena, format!("web-{number}")))).await;
+        join_all((0..RUNNERS).map(|number| Runner::start(arena, format!("web-{number}")))).await;
     let mut runners: Vec<_> = started_runners.into_iter().flatten().collect();
     let mut bindings = vec!["payments"];
     if !runners.is_empty() {
@@ -155,14 +171,14 @@ async fn no_write_is_repeated_or_unapproved_under_faults() {
         let next = || pending.borrow_mut().next();
         while let Some((number, fault)) = next() {
             until("the fault's turn comes", async || started.get() >= number * runs / faults).await;
-            inflict(&arena, worker, fault).await;
+            inflict(arena, worker, fault).await;
             count(format!("{fault:?}"));
         }
     }));
     let wreckers = join_all(runners.iter_mut().map(async |runner| {
         for (number, fault) in (0..runner_faults).zip(runners::FAULTS.into_iter().cycle()) {
             until("the fault's turn comes", async || started.get() >= number * runs / runner_faults).await;
-            runner.suffer(&arena, fault).await;
+            runner.suffer(arena, fault).await;
             count(format!("{fault:?}"));
         }
     }));
