@@ -316,6 +316,7 @@ pub fn published(skill: &Value) -> String {
             "Version",
             skill.pointer("/provenance/version").or(skill.get("latest_version")).unwrap_or(&skill["version"]),
         ),
+        ("Source digest", skill.pointer("/provenance/source_digest").unwrap_or(&skill["source_digest"])),
         ("Passes", &skill["ok"]),
         ("Reasons", &skill["reasons"]),
         ("Flagged", &skill["flagged"]),

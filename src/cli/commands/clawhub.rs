@@ -40,6 +40,9 @@ pub enum Command {
         /// Replace stored files that were modified
         #[arg(long)]
         force: bool,
+        /// Install only if the files are those whose digest `verify` showed
+        #[arg(long, value_name = "DIGEST")]
+        source_digest: Option<String>,
     },
     /// List what is installed
     List,
@@ -81,9 +84,9 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         Command::Verify { skill, .. } => {
             ask(catalog(&skill.reference, "/verify"), json!({"version": skill.version})).await?
         }
-        Command::Install { skill, force } => {
-            ask(catalog(&skill.reference, "/install"), json!({"version": skill.version, "force": force}))
-                .await?
+        Command::Install { skill, force, source_digest } => {
+            let wanted = json!({"version": skill.version, "force": force, "source_digest": source_digest});
+            ask(catalog(&skill.reference, "/install"), wanted).await?
         }
         Command::Update { reference: Some(reference) } => {
             ask(installed(&reference, "/update"), nothing).await?

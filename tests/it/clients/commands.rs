@@ -129,6 +129,8 @@ async fn clawhub_skills_are_found_installed_pinned_and_removed() {
         ("versions @ana/tides", 0, "1.0.0"),
         ("file @ana/tides", 0, "Tide tables."),
         ("verify @ana/tides", 0, "yes"),
+        ("verify @ana/tides", 0, "Source digest"),
+        ("install @ana/tides --source-digest 0123", 2, "no longer those"),
         ("install @ana/tides", 0, "1.0.0"),
         ("verify @ana/tides --installed", 0, "yes"),
         ("update", 0, "unchanged"),
