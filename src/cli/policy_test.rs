@@ -143,7 +143,10 @@ impl Case {
         }
         let effect = *self.effect.get_or_insert(Effect::Write);
         let ruling = compiled.decide(effect, self.now.unwrap_or_else(chrono::Utc::now), self);
-        let is_held_for_taint = self.tainted && effect.changes_the_world() && !ruling.even_if_tainted();
+        let strays =
+            effect == Effect::Read && found.is_some_and(|one| granted.has_unnamed_origin(one, &arguments));
+        let is_held_for_taint =
+            self.tainted && (effect.changes_the_world() || strays) && !ruling.even_if_tainted();
         let (got, reason) = match ruling.decision {
             _ if ruling.is_broken => (Expected::Error, &*ruling.reason),
             PolicyDecision::Allow if is_held_for_taint => {

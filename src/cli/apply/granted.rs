@@ -14,6 +14,7 @@ use crate::domain::common::document::{from_yaml, typed};
 use crate::domain::common::expression::Scope;
 use crate::domain::common::limits;
 use crate::domain::deployment::binding::{CONTEXT_BINDING, compile_fixed};
+use crate::domain::deployment::origins::unnamed_origin;
 use crate::domain::policy::compiled::CompiledPolicy;
 use crate::domain::policy::warnings::Granted;
 use crate::skills::{bundle, checks_of, context};
@@ -69,6 +70,20 @@ impl Known {
         }
         action.apply_defaults(given)?;
         arguments::validate_given(&action.input, given)
+    }
+
+    /// False where that rests on a manifest or a source policy that only the server has.
+    pub fn has_unnamed_origin(&self, one: &Granted, arguments: &Value) -> bool {
+        self.skills.get(&one.binding).is_some_and(|(skill, binding)| {
+            checks_of(&skill.reference()).sources.is_none()
+                && unnamed_origin(
+                    arguments,
+                    skill,
+                    binding.base_url.as_deref(),
+                    &binding.config.clone().into(),
+                )
+                .is_some()
+        })
     }
 
     /// None from a part, since any name might be in the rest.

@@ -6,6 +6,7 @@ pub mod binding;
 pub mod checks;
 pub mod deployment;
 pub mod model_host;
+pub mod origins;
 pub mod prices;
 pub mod profile;
 pub mod prompt;

@@ -165,3 +165,18 @@ async fn a_reviewer_decides_many_gives_a_standing_approval_and_reads_the_report(
         "1509",
     );
 }
+
+#[tokio::test]
+async fn a_tainted_read_is_held_where_the_server_would_hold_it() {
+    let schema = json!({"type": "object", "properties": {"url": {"type": "string"}}});
+    let fetch = json!({"description": "Fetches.", "effect": "read", "input_schema": schema});
+    let project = yaml(&json!({
+        "skills": {"web": {"description": "Pages.", "actions": {"fetch": fetch}}},
+        "deployments": {"prod": {"bindings": {"web": {"actions": ["fetch"], "config": {"origins": ["https://ours.test"]}}}}},
+    }));
+    let cases = "file: countersign.yaml\ncases:
+  - {action: fetch, arguments: {url: 'https://theirs.test/a'}, tainted: true, expect: require_approval}
+  - {action: fetch, arguments: {url: 'https://ours.test/a'}, tainted: true, expect: allow}
+  - {action: fetch, arguments: {url: 'https://theirs.test/a'}, expect: allow}";
+    assert_contains(test(&project, cases, &[]).await.exits(0).out, "3 passed");
+}

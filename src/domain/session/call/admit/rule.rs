@@ -2,12 +2,12 @@
 
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
-use url::Url;
 
 use super::Door;
 use crate::domain::catalog::manifest::Effect;
-use crate::domain::common::address::origin;
 use crate::domain::common::limits;
+use crate::domain::deployment::binding::Binding;
+use crate::domain::deployment::origins::unnamed_origin;
 use crate::domain::deployment::setup::Grant;
 use crate::domain::policy::compiled::Facts;
 use crate::domain::policy::counter::{self, Counted};
@@ -144,7 +144,8 @@ impl Door<'_> {
         if call.changes_the_world() {
             return Some(format!("{tainted}, so changes need approval."));
         }
-        let chosen = unnamed_origin(&call.arguments, grant)
+        let Binding { base_url, config, .. } = &grant.binding;
+        let chosen = unnamed_origin(&call.arguments, &grant.skill, base_url.as_deref(), config)
             .filter(|_| call.effect == Some(Effect::Read) && !self.stays_in_named_sources(call, grant))?;
         Some(format!("{tainted}, and the model chose the origin {chosen}."))
     }
@@ -160,22 +161,4 @@ fn as_facts<'a>(calls: impl Iterator<Item = &'a ActionCall>) -> Value {
         })
     });
     facts.collect()
-}
-
-/// The origin of a URL among the arguments, if neither the Skill nor the binding names it.
-fn unnamed_origin(value: &Value, grant: &Grant) -> Option<String> {
-    match value {
-        Value::Array(items) => items.iter().find_map(|item| unnamed_origin(item, grant)),
-        Value::Object(fields) => fields.values().find_map(|field| unnamed_origin(field, grant)),
-        Value::String(text) => {
-            let of = |text: &str| Url::parse(text).ok().filter(Url::has_host).map(|url| origin(&url));
-            let chosen = of(text)?;
-            let base_url = grant.binding.base_url.as_deref();
-            let own = grant.skill.actions.values().filter_map(|action| action.transport().origin(base_url));
-            let configured = grant.binding.config["origins"].as_array().into_iter().flatten();
-            let mut named = own.chain(configured.filter_map(|text| of(text.as_str()?)));
-            (!named.any(|named| named == chosen)).then_some(chosen)
-        }
-        _ => None,
-    }
 }
