@@ -19,8 +19,8 @@ use crate::api::http::wait;
 use crate::domain::access::caller::Caller;
 use crate::domain::common::error::Result;
 use crate::domain::common::{json, limits};
-use crate::domain::session::event::{Event, EventData};
-use crate::domain::session::fragment::Fragment;
+use crate::domain::session::event::Event;
+use crate::domain::session::fragment::{Fragment, Order};
 
 enum Item {
     Fragment(Fragment),
@@ -86,7 +86,7 @@ pub async fn stream_session_events(
     let follower =
         Follower::new(api.clone(), caller, headers, id.clone(), cursor.as_deref(), deadline).await?;
     let reader = api.services.signals.fragments(&id);
-    let mut order = Order { seq: follower.seq, ..Order::default() };
+    let mut order = Order::after(follower.seq);
     // Any error ends the stream. The client reconnects, and gets the error as a status.
     let batches = stream::unfold(follower, async |mut follower| {
         let events = follower.next().await.ok().filter(|events| !events.is_empty())?;
@@ -103,7 +103,7 @@ pub async fn stream_session_events(
         stream::unfold(reader, async |mut reader| Some((Item::Fragment(reader.next().await), reader)));
     let frames = stream::select_with_strategy(fragments, events, |(): &mut ()| PollNext::Left)
         .take_while(|item| std::future::ready(!matches!(item, Item::End)))
-        .flat_map(move |item| stream::iter(order.frames(item)))
+        .flat_map(move |item| stream::iter(frames_for(item, &mut order)))
         .map(move |frame| {
             // The stream outlives this handler, and is an open request until it ends.
             let _held = &place;
@@ -120,39 +120,19 @@ pub async fn stream_session_events(
     Ok(Sse::new(opening.chain(frames)).keep_alive(KeepAlive::default()).into_response())
 }
 
-/// Puts each fragment after the events that came before its Turn, and drops one that comes after the Turn's end.
-#[derive(Default)]
-struct Order {
-    seq: i64,
-    turn_ended_at: i64,
-    early: Vec<Fragment>,
-}
-
-impl Order {
-    fn frames(&mut self, item: Item) -> Vec<StreamFrame> {
-        let mut frames = Vec::new();
-        match item {
-            Item::Event(event) => {
-                if matches!(
-                    event.data,
-                    EventData::TurnCompleted { .. }
-                        | EventData::TurnFailed { .. }
-                        | EventData::RunCancelRequested { .. }
-                ) {
-                    self.turn_ended_at = event.seq;
-                }
-                self.seq = event.seq;
-                frames.push(StreamFrame::Event(event));
-            }
-            Item::Fragment(fragment) => self.early.push(fragment),
-            Item::End => {}
+fn frames_for(item: Item, order: &mut Order) -> Vec<StreamFrame> {
+    let mut frames = Vec::new();
+    match item {
+        Item::Event(event) => {
+            order.note(&event);
+            frames.push(StreamFrame::Event(event));
         }
-        let due = self.early.extract_if(.., |fragment| fragment.after_seq <= self.seq);
-        let current = due.filter(|fragment| fragment.after_seq >= self.turn_ended_at);
-        frames.extend(current.map(|Fragment { run, offset, text, .. }| {
-            let data = ReplyFragmentData { offset, text };
-            StreamFrame::Fragment(ReplyFragment { r#type: ReplyFragmentType::Fragment, run, data })
-        }));
-        frames
+        Item::Fragment(fragment) => order.add(fragment),
+        Item::End => {}
     }
+    frames.extend(order.take_due().into_iter().map(|Fragment { run, offset, text, .. }| {
+        let data = ReplyFragmentData { offset, text };
+        StreamFrame::Fragment(ReplyFragment { r#type: ReplyFragmentType::Fragment, run, data })
+    }));
+    frames
 }

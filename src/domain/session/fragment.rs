@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::event::{Event, EventData};
 use crate::domain::common::{json, limits};
 use crate::scrub::Scrubber;
 
@@ -39,6 +40,40 @@ impl Place {
         fragment.offset += had;
         self.offset = fragment.offset + fragment.text.chars().count();
         Some(fragment)
+    }
+}
+
+/// Puts each fragment after the events that came before its Turn, and drops one that comes after the Turn's end.
+#[derive(Default)]
+pub struct Order {
+    seq: i64,
+    turn_ended_at: i64,
+    early: Vec<Fragment>,
+}
+
+impl Order {
+    /// For a reader who has had the events up to `seq`.
+    pub fn after(seq: i64) -> Self {
+        Self { seq, ..Self::default() }
+    }
+
+    pub fn note(&mut self, event: &Event) {
+        self.seq = event.seq;
+        if let EventData::TurnCompleted { .. }
+        | EventData::TurnFailed { .. }
+        | EventData::RunCancelRequested { .. } = event.data
+        {
+            self.turn_ended_at = event.seq;
+        }
+    }
+
+    pub fn add(&mut self, fragment: Fragment) {
+        self.early.push(fragment);
+    }
+
+    pub fn take_due(&mut self) -> Vec<Fragment> {
+        let due = self.early.extract_if(.., |fragment| fragment.after_seq <= self.seq);
+        due.filter(|fragment| fragment.after_seq >= self.turn_ended_at).collect()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::domain::deployment::prompt::tool_name;
 use crate::domain::session::call::approval::ApprovalStatus;
 use crate::domain::session::event::{Event, EventData, MessageRole};
 use crate::domain::session::failure::as_shown;
-use crate::domain::session::fragment::Fragment;
+use crate::domain::session::fragment::{Fragment, Order};
 use crate::domain::session::run::WakeCondition;
 
 pub struct Narrator {
@@ -21,10 +21,7 @@ pub struct Narrator {
     /// Whether the client lacks even its user's messages.
     pub is_reloading: bool,
     runs: BTreeMap<String, RunSoFar>,
-    /// Those from a Turn that began after the last event told.
-    early: Vec<Fragment>,
-    seq: i64,
-    turn_ended_at: i64,
+    order: Order,
 }
 
 #[derive(Default)]
@@ -51,15 +48,7 @@ impl RunSoFar {
 impl Narrator {
     pub fn new(messages: Vec<Value>, shows_details: bool) -> Self {
         let (is_reloading, screen) = (messages.is_empty(), Screen::new(messages));
-        Self {
-            screen,
-            shows_details,
-            is_reloading,
-            runs: BTreeMap::new(),
-            early: Vec::new(),
-            seq: 0,
-            turn_ended_at: 0,
-        }
+        Self { screen, shows_details, is_reloading, runs: BTreeMap::new(), order: Order::default() }
     }
 
     pub fn has_ended(&self, run: &str) -> bool {
@@ -74,18 +63,16 @@ impl Narrator {
     }
 
     /// `output` is that of a call that has ended, where details are shown.
-    pub fn tell(&mut self, Event { seq, run: id, data, .. }: Event, output: Option<Value>) {
-        self.seq = seq;
+    pub fn tell(&mut self, event: Event, output: Option<Value>) {
+        self.order.note(&event);
+        let Event { seq, run: id, data, .. } = event;
         let (screen, id) = (&mut self.screen, id.unwrap_or_default());
         let run = self.runs.entry(id.clone()).or_default();
         let turn_id = format!("{id}-{}", run.turns);
         match data {
-            EventData::TurnCompleted { turn, .. } => {
-                (run.turns, run.is_turn_unsaid, self.turn_ended_at) = (turn, true, seq)
-            }
+            EventData::TurnCompleted { turn, .. } => (run.turns, run.is_turn_unsaid) = (turn, true),
             EventData::TurnFailed { .. } | EventData::RunCancelRequested { .. } => {
-                self.turn_ended_at = seq;
-                screen.take_back_unfinished();
+                screen.take_back_unfinished()
             }
             EventData::ReplyRejected { .. } => {
                 run.is_turn_unsaid = false;
@@ -164,16 +151,15 @@ impl Narrator {
     }
 
     pub fn tell_fragment(&mut self, fragment: Fragment) {
-        if fragment.after_seq > self.seq {
-            self.early.push(fragment);
-        } else if let Some(run) =
-            self.runs.get(&fragment.run).filter(|_| fragment.after_seq >= self.turn_ended_at)
-        {
-            self.screen.stream(
-                &format!("{}-{}", fragment.run, run.turns + 1),
-                fragment.offset,
-                &fragment.text,
-            );
+        self.order.add(fragment);
+        self.tell_due_fragments();
+    }
+
+    fn tell_due_fragments(&mut self) {
+        for Fragment { run: id, offset, text, .. } in self.order.take_due() {
+            if let Some(run) = self.runs.get(&id) {
+                self.screen.stream(&format!("{id}-{}", run.turns + 1), offset, &text);
+            }
         }
     }
 
@@ -199,7 +185,7 @@ impl Narrator {
                 "content": {"waiting_for": run.wait.map(|(condition, _)| condition)},
             }));
         }
-        std::mem::take(&mut self.early).into_iter().for_each(|fragment| self.tell_fragment(fragment));
+        self.tell_due_fragments();
     }
 }
 
