@@ -11,7 +11,7 @@ use crate::domain::access::identity::TenantId;
 use crate::domain::common::error::{Result, require};
 use crate::domain::common::limits;
 use crate::service::common::command::Done;
-use crate::store::queue::signals::{Progress, Watch};
+use crate::store::queue::watch::{Progress, Watch};
 
 tokio::task_local! {
     static ANSWER_BY: Instant;

@@ -20,7 +20,7 @@ use crate::domain::session::event::{Event, Message, MessageRole};
 use crate::domain::session::failure::as_shown;
 use crate::domain::session::run::Run;
 use crate::store;
-use crate::store::queue::signals::Watch;
+use crate::store::queue::watch::Watch;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]

@@ -16,7 +16,7 @@ use crate::store::access::credential::{self, SHARED};
 use crate::store::access::tenant;
 use crate::store::catalog::skill;
 use crate::store::queue::job;
-use crate::store::queue::signals::Progress;
+use crate::store::queue::watch::Progress;
 
 pub async fn step(shift: &Shift, losses: i32) -> Result<()> {
     let (database, lease) = (&shift.services.database, &shift.lease);

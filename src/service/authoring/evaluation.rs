@@ -15,7 +15,7 @@ use crate::store::authoring::{case, evaluation};
 use crate::store::db::database::Transaction;
 use crate::store::deployment::deployment;
 use crate::store::queue::job;
-use crate::store::queue::signals::Progress;
+use crate::store::queue::watch::Progress;
 
 pub const JOB: &str = "evaluation";
 

@@ -25,7 +25,7 @@ use crate::store::authoring::proposal;
 use crate::store::db::database::Transaction;
 use crate::store::deployment::{binding, deployment};
 use crate::store::queue::job;
-use crate::store::queue::signals::Progress;
+use crate::store::queue::watch::Progress;
 use crate::store::session::session;
 
 pub const JOB: &str = "skill_proposal";

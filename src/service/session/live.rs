@@ -23,7 +23,7 @@ use crate::store::policy::budget;
 use crate::store::queue::idle_runners::Ready;
 use crate::store::queue::job::Lease;
 use crate::store::queue::pool::Offer;
-use crate::store::queue::signals::Progress;
+use crate::store::queue::watch::Progress;
 use crate::store::session::call::action_call;
 use crate::store::session::call::earlier::{self, Depth};
 use crate::store::session::call::{standing, total, unsettled};

@@ -14,7 +14,7 @@ use crate::domain::session::state::{Incoming, SessionState};
 use crate::service::Services;
 use crate::service::common::command::{Command, Done};
 use crate::service::common::slots::Slot;
-use crate::store::queue::signals::Watch;
+use crate::store::queue::watch::Watch;
 use crate::store::queue::{job, pool};
 use crate::store::session::session::Locator;
 use crate::store::session::{artifact, run};

@@ -13,7 +13,7 @@ use crate::domain::session::work::{Errand, Origin};
 use crate::service::Services;
 use crate::store::queue::job::{self, Lease};
 use crate::store::queue::notice;
-use crate::store::queue::signals::Progress;
+use crate::store::queue::watch::Progress;
 use crate::store::session::call::{counter, unsettled};
 use crate::store::session::write_off::{self, Remains};
 

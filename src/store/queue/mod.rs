@@ -8,3 +8,4 @@ pub mod listener;
 pub mod notice;
 pub mod pool;
 pub mod signals;
+pub mod watch;

@@ -2,20 +2,18 @@
 //!
 //! A signal only says "look again". Polls cover any that are lost.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use tokio::sync::{Notify, watch};
+use tokio::sync::Notify;
 
 use super::fragments::{Fragments, Reader};
 use super::idle_runners::{IdleRunners, Ready};
+use super::watch::{Progress, Watch, Watches};
 use crate::domain::access::identity::TenantId;
-use crate::domain::common::error::Result;
 use crate::domain::common::{json, limits};
 use crate::domain::session::fragment::Fragment;
-use crate::domain::session::run::Run;
 use crate::domain::session::session::Session;
 use crate::store::db::database::{Database, Sql};
 
@@ -32,17 +30,10 @@ const HINT_MARK: char = '!';
 const READY_MARK: char = '#';
 const READER_MARK: char = '?';
 
-/// How far a Session has got.
-#[derive(Clone, Default)]
-pub struct Progress {
-    pub seq: i64,
-    /// The Runs that this process changed in that commit, which saves their waiters a read.
-    pub runs: Arc<[Run]>,
-}
-
 pub struct Signals {
     process: String,
     inner: Mutex<Inner>,
+    watches: Watches,
     outbox_filled: Notify,
     /// A job may be due.
     pub jobs: Notify,
@@ -55,8 +46,6 @@ pub struct Signals {
 
 #[derive(Default)]
 struct Inner {
-    /// By Session id, with the tenant.
-    watched: HashMap<String, (String, watch::Sender<Progress>)>,
     outbox: Vec<String>,
     fragments: Fragments,
     fragments_out: Vec<Fragment>,
@@ -77,6 +66,7 @@ impl Signals {
         Arc::new(Self {
             process,
             inner: Mutex::default(),
+            watches: Watches::default(),
             outbox_filled: Notify::new(),
             jobs: Notify::new(),
             notifies,
@@ -90,19 +80,14 @@ impl Signals {
     }
 
     /// Start watching before reading, so that nothing falls between the two.
-    pub fn watch(self: &Arc<Self>, tenant: &TenantId, session: &str) -> Watch {
-        let mut inner = self.inner();
-        let (_, sender) = inner
-            .watched
-            .entry(session.into())
-            .or_insert_with(|| (tenant.to_string(), watch::Sender::default()));
-        Watch { receiver: sender.subscribe(), signals: self.clone(), session: session.into() }
+    pub fn watch(&self, tenant: &TenantId, session: &str) -> Watch {
+        self.watches.add(tenant, session)
     }
 
     /// Call after the commit: a notification inside it would serialise every commit in the cluster.
     pub fn session_changed(&self, session: &str, progress: Progress) {
         self.tell_others(format!("{session}:{}", progress.seq));
-        self.advance(session, progress);
+        self.watches.advance(session, progress);
     }
 
     /// Other processes are told the id, so it must be that of a Session.
@@ -172,18 +157,6 @@ impl Signals {
         if recent(self.inner().heard_self) { limits::POLL_INTERVAL } else { limits::BRISK_POLL_INTERVAL }
     }
 
-    fn advance(&self, session: &str, progress: Progress) {
-        if let Some((_, sender)) = self.inner().watched.get(session) {
-            sender.send_if_modified(|known| {
-                let newer = progress.seq > known.seq;
-                if newer {
-                    *known = progress;
-                }
-                newer
-            });
-        }
-    }
-
     fn has_company(&self) -> bool {
         let inner = self.inner();
         let alone = recent(inner.heard_self) && !recent(inner.heard_other);
@@ -230,9 +203,9 @@ impl Signals {
         }
         for word in words {
             match word.split_once(':') {
-                Some((session, seq)) => {
-                    self.advance(session, Progress { seq: seq.parse().unwrap_or(0), ..Progress::default() })
-                }
+                Some((session, seq)) => self
+                    .watches
+                    .advance(session, Progress { seq: seq.parse().unwrap_or(0), ..Progress::default() }),
                 None if word == "job" => self.jobs.notify_one(),
                 None if let Some(ready) = word.strip_prefix(READY_MARK).and_then(Ready::parse) => {
                     self.idle_runners.wake(ready);
@@ -291,13 +264,7 @@ impl Signals {
         loop {
             tokio::time::sleep(self.poll_interval()).await;
             self.idle_runners.poll(database).await.ok();
-            let (ids, tenants): (Vec<_>, Vec<_>) =
-                self.inner().watched.iter().map(|(id, (tenant, _))| (id.clone(), tenant.clone())).unzip();
-            if !ids.is_empty() {
-                for (session, seq) in last_seqs(database, tenants, ids).await.unwrap_or_default() {
-                    self.advance(&session, Progress { seq, ..Progress::default() });
-                }
-            }
+            self.watches.poll(database).await.ok();
         }
     }
 }
@@ -340,43 +307,4 @@ impl Drop for Reply<'_> {
     fn drop(&mut self) {
         self.signals.inner().fragments.end(&self.session.id);
     }
-}
-
-pub struct Watch {
-    receiver: watch::Receiver<Progress>,
-    signals: Arc<Signals>,
-    session: String,
-}
-
-impl Watch {
-    /// Waits until the Session is known to be past `seq`.
-    pub async fn past(&mut self, seq: i64) -> Progress {
-        let progress =
-            self.receiver.wait_for(|progress| progress.seq > seq).await.map(|progress| progress.clone());
-        match progress {
-            Ok(progress) => progress,
-            Err(_) => std::future::pending().await,
-        }
-    }
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        let mut inner = self.signals.inner();
-        // Our receiver goes while the lock is held, so that the last two to leave cannot miss each other.
-        self.receiver = watch::Sender::default().subscribe();
-        if inner.watched.get(&self.session).is_some_and(|(_, sender)| sender.receiver_count() == 0) {
-            inner.watched.remove(&self.session);
-        }
-    }
-}
-
-/// How far each of these Sessions has got.
-async fn last_seqs(sql: &impl Sql, tenants: Vec<String>, ids: Vec<String>) -> Result<Vec<(String, i64)>> {
-    let query = "SELECT id, last_seq FROM unnest($1, $2) AS watched (tenant_id, id) JOIN sessions USING (tenant_id, id)";
-    sql.rows(query, &[&tenants, &ids])
-        .await?
-        .iter()
-        .map(|row| Ok((row.try_get(0)?, row.try_get(1)?)))
-        .collect()
 }
