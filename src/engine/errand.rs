@@ -23,7 +23,7 @@ pub async fn run(shift: &Shift, losses: i32) -> Result<()> {
     let (database, tenant) = (&services.database, &lease.tenant);
     // Dropping one would strand whoever waits for it, so it is only put off.
     let Some(errand) = Errand::parse(&lease.id).filter(|_| losses < limits::JOB_LOSSES) else {
-        return job::release(database, lease, limits::PAUSE_RECHECK).await.map(drop);
+        return job::release(database, lease, 2 * services.lease).await.map(drop);
     };
     match &errand {
         Errand::Upgrade(deployment, binding) => {

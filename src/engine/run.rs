@@ -26,11 +26,19 @@ pub fn nothing() -> Finding {
 
 /// `loaded` may be from just before the claim.
 pub async fn resume(shift: &Shift, losses: i32, mut loaded: Option<Live>) -> Result<()> {
-    if losses >= limits::JOB_LOSSES {
-        return abandon(shift).await;
-    }
     if losses > 0 {
-        loaded = shift.load(Locator::Run(&shift.lease.id)).await?;
+        loaded = match shift.load(Locator::Run(&shift.lease.id)).await {
+            Err(error) if losses >= limits::JOB_LOSSES && error.kind != ErrorKind::Unavailable => {
+                tracing::error!(%error, "a Session cannot be loaded, so its Runs are ended");
+                return write_off(&shift.services, &shift.lease).await;
+            }
+            loaded => loaded?,
+        };
+        if loaded.as_ref().is_some_and(|live| losses >= live.state.bearable_losses()) {
+            let id = shift.lease.id.clone();
+            let finding: Finding = Box::new(move |state| state.abandon(&id));
+            return Record { shift, finding, reads: Reads::Nothing }.commit(loaded).await.map(drop);
+        }
         // After an outage the last worker may be alive, with an answer that it has yet to record.
         if loaded.as_ref().is_some_and(|live| live.state.has_overdue_change()) {
             tokio::time::sleep(limits::POLL_INTERVAL).await;
@@ -40,19 +48,6 @@ pub async fn resume(shift: &Shift, losses: i32, mut loaded: Option<Live>) -> Res
         Some((live, step)) => carry_on(shift, live, step).await,
         None => Ok(()),
     }
-}
-
-async fn abandon(shift: &Shift) -> Result<()> {
-    let loaded = match shift.load(Locator::Run(&shift.lease.id)).await {
-        Err(error) if error.kind != ErrorKind::Unavailable => {
-            tracing::error!(%error, "a Session cannot be loaded, so its Runs are ended");
-            return write_off(&shift.services, &shift.lease).await;
-        }
-        loaded => loaded?,
-    };
-    let id = shift.lease.id.clone();
-    let finding: Finding = Box::new(move |state| state.abandon(&id));
-    Record { shift, finding, reads: Reads::Nothing }.commit(loaded).await.map(drop)
 }
 
 pub async fn carry_on(shift: &Shift, mut live: Live, mut step: Step) -> Result<()> {

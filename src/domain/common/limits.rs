@@ -118,6 +118,7 @@ pub const DEFAULT_RECONCILE_SECONDS: u32 = 5;
 pub const RECONCILE_SECONDS: u32 = 24 * 3600;
 pub const AWAITED_RECONCILE_SECONDS: u32 = 60;
 pub const RECONCILE_RETRY_SECONDS: [u64; 4] = [1, 5, 30, 300];
+pub const RECONCILE_LOSSES: i32 = 20;
 pub const RECONCILE_WAIT: Duration = Duration::from_secs(10);
 pub const READS_AT_ONCE: usize = 8;
 pub const READ_REDIRECTS: usize = 5;

@@ -226,12 +226,20 @@ impl SessionState {
         }
     }
 
+    /// How many workers in a row the active Run may lose. A reconciling read begins just when they are being lost.
+    pub fn bearable_losses(&self) -> i32 {
+        match self.active().is_some_and(|active| active.progress.inquiry.is_some()) {
+            true => limits::RECONCILE_LOSSES,
+            false => limits::JOB_LOSSES,
+        }
+    }
+
     /// Ends a Run whose job keeps outliving its workers.
     pub fn abandon(&mut self, id: &str) {
         let Some(run) = self.active_index().filter(|&index| self.runs[index].run.id == id) else { return };
         if self.recover_lost_calls(run).is_none() {
             let cause =
-                format!("{} workers in a row were lost while working on this Run.", limits::JOB_LOSSES);
+                format!("{} workers in a row were lost while working on this Run.", self.bearable_losses());
             self.finish(run, Ending::Failed(FailureCode::WorkerLost.because(cause)));
         }
     }

@@ -76,6 +76,25 @@ async fn a_cancel_does_not_stop_the_finding_out() {
 }
 
 #[tokio::test]
+async fn the_finding_out_outlives_more_lost_workers_than_a_run_does() {
+    for (losses, status) in [(5, "completed"), (20, "failed")] {
+        let world = world_that_lists([refunds(&[500], false)]).await;
+        let unlucky = format!(
+            "CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                IF EXISTS (SELECT FROM runs WHERE id = NEW.id AND parent_id IS NOT NULL) THEN NEW.losses = {losses}; END IF;
+                RETURN NEW;
+            END $$;
+            CREATE TRIGGER lose BEFORE INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION lose()"
+        );
+        world.database.execute(&unlucky).await;
+        let (run, call) = world.lost_refund("7").await;
+        assert_eq!(world.ended(&json!({"id": call["reconciliation"]["run"]})).await["status"], status);
+        let is_found = async || world.calls(&run).await[0]["status"] == "succeeded";
+        until("the call agrees", async || is_found().await == (status == "completed")).await;
+    }
+}
+
+#[tokio::test]
 async fn a_declaration_that_cannot_work_is_refused_with_its_cause() {
     let world = world_that_lists([]).await;
     let faults = [
