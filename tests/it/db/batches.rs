@@ -5,15 +5,11 @@ use futures_util::future::join_all;
 use crate::support::*;
 
 /// Commits gather behind a slow one.
-const SLOW_DISK: &str = "
-    CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(0.02); RETURN NULL; END $$;
-    CREATE TRIGGER dawdle AFTER INSERT ON events EXECUTE FUNCTION dawdle()";
-
 async fn slow_world(most_cents: u32) -> World {
     let rules = json!([{"when": format!("counters.sent > {most_cents}"), "decision": "deny"}, {"when": "true", "decision": "allow"}]);
     let policy = json!({"counters": {"sent": {"sum": "arguments.cents"}}, "rules": rules});
     let world = World::with(|setup| setup.policy = policy).await;
-    world.database.connect().await.batch_execute(SLOW_DISK).await.unwrap();
+    world.database.slow_inserts("events", 0.02).await;
     world
         .model
         .respond_with(|seen| if seen.results.is_empty() { refund("7", 100) } else { Turn::say("Done.") });

@@ -62,10 +62,7 @@ async fn a_worker_keeps_its_leases_while_its_connections_are_all_busy() {
     });
     let runs = join_all((0..3).map(|_| world.begin("Go"))).await;
     world.model.wait_for_requests(3).await;
-    let slow_uploads = "
-        CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(0.2); RETURN NULL; END $$;
-        CREATE TRIGGER dawdle AFTER INSERT ON artifacts EXECUTE FUNCTION dawdle()";
-    world.database.execute(slow_uploads).await;
+    world.database.slow_inserts("artifacts", 0.2).await;
 
     // The line for a connection is longer than a lease, for three leases.
     let uploads = join_all((0..60).map(async |_| {

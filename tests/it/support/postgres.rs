@@ -154,6 +154,15 @@ impl Database {
         self
     }
 
+    /// From now on, each statement that inserts into the table takes this much longer.
+    pub async fn slow_inserts(&self, table: &str, seconds: f64) {
+        self.execute(&format!(
+            "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep({seconds}); RETURN NULL; END $$;
+            CREATE TRIGGER dawdle AFTER INSERT ON {table} EXECUTE FUNCTION dawdle()"
+        ))
+        .await;
+    }
+
     pub async fn execute(&self, statements: &str) {
         self.connect().await.batch_execute(statements).await.unwrap();
     }
